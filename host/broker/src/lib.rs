@@ -1,0 +1,1 @@
+//! Pooled command-line sessions, and reads through the gate.

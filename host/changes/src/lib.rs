@@ -1,0 +1,1 @@
+//! The one engine for every write: checkpoint, apply, verify, restore.

@@ -1,0 +1,1 @@
+//! The one place that admits and audits every device operation.

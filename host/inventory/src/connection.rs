@@ -1,0 +1,98 @@
+//! How to reach a device, with everything that the testbed says about it resolved.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use secrecy::SecretString;
+
+/// An address, and what is needed to log in there.
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    /// What errors call it: the device's name, or a jump host's.
+    pub label: String,
+    pub host: String,
+    pub port: u16,
+    pub username: Option<String>,
+    pub password: Option<SecretString>,
+    /// The words of `ssh_options`, and those after `ssh` in `protocol`, as OpenSSH would get them.
+    pub ssh_options: Vec<String>,
+    /// Whether the agent, default key files and the user's ssh_config may be used.
+    /// False for an address that did not come from the testbed.
+    pub local_identity: bool,
+    /// A key file named by the credentials, and its passphrase.
+    pub key_file: Option<PathBuf>,
+    pub key_passphrase: Option<SecretString>,
+    /// Offer the SHA-1, CBC and DSA algorithms of old devices.
+    pub legacy_algorithms: bool,
+    pub connect_timeout: Duration,
+    /// SSH hosts to go through, nearest first. They have no jump hosts of their own.
+    pub jump_hosts: Vec<Endpoint>,
+}
+
+impl Endpoint {
+    pub const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+    /// A direct address with no credentials, which is offered no local keys.
+    pub fn new(host: &str, port: u16) -> Self {
+        Self {
+            label: format!("{host}:{port}"),
+            host: host.to_owned(),
+            port,
+            username: None,
+            password: None,
+            ssh_options: Vec::new(),
+            local_identity: false,
+            key_file: None,
+            key_passphrase: None,
+            legacy_algorithms: false,
+            connect_timeout: Self::DEFAULT_CONNECT_TIMEOUT,
+            jump_hosts: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CliProtocol {
+    Ssh,
+    Telnet,
+}
+
+#[derive(Clone, Debug)]
+pub struct CliConnection {
+    pub protocol: CliProtocol,
+    pub endpoint: Endpoint,
+    /// For a login that the device asks for in the session itself, as behind a terminal server.
+    pub login_username: Option<String>,
+    pub login_password: Option<SecretString>,
+    pub enable_password: Option<SecretString>,
+    /// Detect the platform instead of trusting `os`.
+    pub learn_os: bool,
+    /// pyATS's `mit`: send no set-up commands.
+    pub skip_setup: bool,
+    /// Replaces the driver's set-up commands. Each line still passes the gate.
+    pub init_exec_commands: Option<Vec<String>>,
+    /// The operator lets the driver acknowledge a login disclaimer.
+    pub accept_banner: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct NetconfConnection {
+    pub endpoint: Endpoint,
+    /// Offer only NETCONF 1.0 framing.
+    pub pin_base_1_0: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct RestConnection {
+    pub endpoint: Endpoint,
+    pub https: bool,
+    pub verify: Verify,
+}
+
+/// What a server's certificate is checked against.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verify {
+    SystemRoots,
+    CaFile(PathBuf),
+    Nothing,
+}

@@ -1,0 +1,1 @@
+//! Dq queries and Genie-style diffs over JSON.

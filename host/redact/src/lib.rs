@@ -1,0 +1,1 @@
+//! Replaces secrets in device output with stable keyed tokens.

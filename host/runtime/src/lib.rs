@@ -1,0 +1,1 @@
+//! Loads plugins and runs them in the WebAssembly sandbox.

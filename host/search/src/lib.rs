@@ -1,0 +1,1 @@
+//! Finds YANG paths from plain language.

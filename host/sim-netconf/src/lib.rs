@@ -1,0 +1,1 @@
+//! A simulated NETCONF server for any YANG catalog.

@@ -1,0 +1,1 @@
+//! The state directory: its database and the audit log.

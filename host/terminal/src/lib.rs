@@ -1,0 +1,1 @@
+//! Holds a conversation with a device's command line.

@@ -1,0 +1,1 @@
+//! Reaches a device: SSH, Telnet and jump hosts.

@@ -1,0 +1,1 @@
+//! No code: see the description in Cargo.toml.

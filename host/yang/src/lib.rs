@@ -1,0 +1,1 @@
+//! A lenient YANG compiler.

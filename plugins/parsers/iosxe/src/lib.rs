@@ -1,0 +1,1 @@
+//! Built-in parsers for IOS XE and IOS.

@@ -1,0 +1,1 @@
+//! Tools that list devices and read from their command lines.

@@ -1,0 +1,1 @@
+//! Pages, searches and filters results that were too large to return.

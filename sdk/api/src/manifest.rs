@@ -1,0 +1,160 @@
+//! What a component says about itself, readable without compiling it.
+//!
+//! The manifest is a run of JSON objects, one [`Entry`] each, in custom sections named [`SECTION`].
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub const SECTION: &str = "netsluice-manifest";
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Entry {
+    Plugin(Plugin),
+    Tool(Tool),
+    Driver(Driver),
+    Parser(Parser),
+    Script(Script),
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plugin {
+    pub name: String,
+    pub version: String,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// A flat JSON Schema for the arguments.
+    pub schema: Map<String, Value>,
+    pub effect: Effect,
+    /// The group that `--toolsets` selects it by; the plugin's name if absent.
+    pub toolset: Option<String>,
+    #[serde(default)]
+    pub grants: Vec<Grant>,
+    /// The tools that it may call.
+    #[serde(default)]
+    pub calls: Vec<String>,
+    /// The argument that names the device, for the audit record and failures.
+    pub device_argument: Option<String>,
+    /// What must exist for the tool to be listed: `testbed`, or an environment variable's name.
+    #[serde(default)]
+    pub needs: Vec<String>,
+    /// Keys that every failure of this tool carries, unless it supplies its own.
+    #[serde(default)]
+    pub failure_keys: Map<String, Value>,
+    pub memory_mib: Option<u32>,
+    /// Time spent computing; waiting for a device does not count.
+    pub cpu_sec: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    /// Changes nothing.
+    Read,
+    /// Changes the server's own state, such as its sessions, but no device.
+    Local,
+    /// May change a device.
+    Destructive,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Driver {
+    /// The testbed `os` values that it serves.
+    pub os: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parser {
+    /// The name that results and `--engine` use.
+    pub engine: String,
+    /// Lower goes first. The device's own JSON has [`Parser::NATIVE_RANK`].
+    pub rank: u32,
+    /// The platforms that it is asked about; all if empty.
+    #[serde(default)]
+    pub os: Vec<String>,
+    /// Read-only folders, by the names that the host knows them under.
+    #[serde(default)]
+    pub mounts: Vec<String>,
+    /// An instance may be kept between parses, for engines that are slow to start.
+    #[serde(default)]
+    pub keep_warm: bool,
+    pub memory_mib: Option<u32>,
+    pub cpu_sec: Option<u32>,
+}
+
+impl Parser {
+    pub const NATIVE_RANK: u32 = 30;
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Script {
+    /// What it runs; empty for a component that is itself the test.
+    #[serde(default)]
+    pub languages: Vec<String>,
+    #[serde(default)]
+    pub mounts: Vec<String>,
+    pub memory_mib: Option<u32>,
+    pub cpu_sec: Option<u32>,
+}
+
+/// A right that a tool asks for. Policy still judges each operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grant {
+    /// List the testbed.
+    Inventory,
+    /// Run show commands.
+    Show,
+    /// Run ping and traceroute.
+    Probe,
+    /// Run read-only commands on a host's shell.
+    Shell,
+    /// Run commands that cannot be undone, such as `clear counters`.
+    Action,
+    /// Plan a change, without applying it.
+    Plan,
+    /// Change a configuration over the command line, and roll it back.
+    Configure,
+    /// Open and close NETCONF sessions to addresses that the agent names.
+    NetconfConnect,
+    NetconfRead,
+    NetconfWrite,
+    HttpRead,
+    HttpWrite,
+    /// Run test scripts, which inherit the tool's other grants.
+    Scripts,
+    History,
+    Results,
+    Storage,
+    /// A writable folder of the plugin's own, at `/data`.
+    Folder,
+}
+
+impl Grant {
+    /// Whether it can change a device.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Action | Self::Configure | Self::NetconfWrite | Self::HttpWrite)
+    }
+
+    /// Whether it can keep a call waiting on a device or a script.
+    pub fn is_slow(self) -> bool {
+        !matches!(self, Self::Inventory | Self::History | Self::Results | Self::Storage | Self::Folder)
+    }
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
