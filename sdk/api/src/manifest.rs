@@ -13,7 +13,7 @@ pub const SECTION: &str = "netsluice-manifest";
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Entry {
     Plugin(Plugin),
-    Tool(Tool),
+    Tool(Box<Tool>),
     Driver(Driver),
     Parser(Parser),
     Script(Script),
@@ -49,6 +49,12 @@ pub struct Tool {
     /// Keys that every failure of this tool carries, unless it supplies its own.
     #[serde(default)]
     pub failure_keys: Map<String, Value>,
+    /// Agents may pass a jq filter as `select`, which the host applies to the result.
+    #[serde(default)]
+    pub select: bool,
+    /// This is not an agent's tool but the one that carries out `select`, given `filter` and `input`.
+    #[serde(default)]
+    pub selector: bool,
     pub memory_mib: Option<u32>,
     /// Time spent computing; waiting for a device does not count.
     pub cpu_sec: Option<u32>,
@@ -149,7 +155,10 @@ impl Grant {
 
     /// Whether it can keep a call waiting on a device or a script.
     pub fn is_slow(self) -> bool {
-        !matches!(self, Self::Inventory | Self::History | Self::Results | Self::Storage | Self::Folder)
+        !matches!(
+            self,
+            Self::Inventory | Self::History | Self::Results | Self::Storage | Self::Folder
+        )
     }
 }
 

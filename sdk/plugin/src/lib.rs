@@ -7,6 +7,7 @@
 
 mod bindings;
 mod driver;
+mod fan_out;
 pub mod host;
 mod manifest;
 #[cfg(not(target_arch = "wasm32"))]
@@ -17,6 +18,7 @@ mod script;
 mod tool;
 
 pub use driver::Driver;
+pub use fan_out::FanOut;
 pub use netsluice_api::{Error, ErrorCode, Result};
 pub use netsluice_sdk_macros::{Schema, manifest, tool};
 pub use parser::{Answer, FollowUp, Parser, Question};

@@ -1,1 +1,136 @@
 //! Pages, searches and filters results that were too large to return.
+
+mod jq;
+mod page;
+
+use netsluice_sdk::host::results;
+use netsluice_sdk::{ErrorCode, Result, Schema, export_tools, tool};
+use regex_lite::RegexBuilder;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use crate::page::Page;
+
+export_tools!(read_result, select);
+
+/// Room in a page for the keys around its text.
+const ENVELOPE_BYTES: usize = 400;
+
+#[derive(Deserialize, Schema)]
+struct ReadResult {
+    result_id: String,
+    /// A jq filter, such as `.output` or `.results[] | .device`. Applied first.
+    select: Option<String>,
+    /// Keep only lines that match this regular expression, ignoring case.
+    search: Option<String>,
+    /// Where to continue: the `next_offset` of the page before.
+    #[schema(default = 0, min = 0)]
+    offset: usize,
+}
+
+/// Read a result that was too large to return (`truncated` is true). Narrow it with `select` or
+/// `search` instead of paging through all of it. Contacts no device.
+#[tool(effect = "read", toolset = "core", grants = ["results"], memory_mib = 2048, cpu_sec = 30)]
+fn read_result(call: ReadResult) -> Result<Value> {
+    let stored = results::get(&call.result_id)?;
+    let values = jq::run(call.select.as_deref().unwrap_or("."), &stored)?;
+    drop(stored);
+    let text = match &call.search {
+        Some(pattern) => {
+            let invalid = |cause| {
+                ErrorCode::InvalidArgument
+                    .error(format!("`search` is not a regular expression: {cause}"))
+            };
+            page::matching_lines(
+                &values,
+                &RegexBuilder::new(pattern).case_insensitive(true).build().map_err(invalid)?,
+            )
+        }
+        None => values.iter().map(jq::display).collect::<Vec<_>>().join("\n"),
+    };
+    let page = Page::cut(&text, call.offset, results::max_bytes().saturating_sub(ENVELOPE_BYTES))?;
+    Ok(json!({
+        "status": "completed",
+        "result_id": call.result_id,
+        "total_bytes": text.len(),
+        "offset": call.offset,
+        "next_offset": page.next_offset,
+        "truncated": page.next_offset.is_some(),
+        "text": page.text,
+    }))
+}
+
+#[derive(Deserialize)]
+struct Selection {
+    filter: String,
+    input: Box<RawValue>,
+}
+
+impl Schema for Selection {
+    const KEYWORDS: &str = r#""type":"object""#;
+}
+
+/// The keys that say whether a result is whole. A filter must not hide a failure.
+#[derive(Deserialize, serde::Serialize)]
+struct Verdict {
+    status: Option<Value>,
+    device: Option<Value>,
+    device_id: Option<Value>,
+    summary: Option<Value>,
+    failed: Option<Value>,
+    truncated: Option<Value>,
+    next_offset: Option<Value>,
+}
+
+/// Carries out the `select` argument of other tools.
+#[tool(effect = "read", selector = true, memory_mib = 2048, cpu_sec = 30)]
+fn select(call: Selection) -> Result<Map<String, Value>> {
+    let invalid = |cause: serde_json::Error| {
+        ErrorCode::InvalidArgument.error(format!("the selection is not JSON: {cause}"))
+    };
+    let verdict: Verdict = serde_json::from_str(call.input.get()).map_err(invalid)?;
+    let mut result: Map<_, _> =
+        serde_json::to_value(verdict).and_then(serde_json::from_value).map_err(invalid)?;
+    result.retain(|_, value| !value.is_null());
+
+    let values = jq::run(&call.filter, call.input.get())?;
+    let values = values.iter().map(|value| serde_json::from_str(&value.to_string()));
+    let mut values: Vec<Value> = values.collect::<Result<_, _>>().map_err(invalid)?;
+    result.insert(
+        "selected".to_owned(),
+        if values.len() == 1 { values.remove(0) } else { values.into() },
+    );
+    Ok(result)
+}
+
+#[cfg(test)]
+mod tests {
+    use netsluice_sdk::{Tool, mock};
+
+    use super::*;
+
+    fn read(select: Option<&str>, search: Option<&str>) -> Result<Value> {
+        mock::stored_result(
+            "id",
+            json!({"output": "hostname r1\ninterface Gi1\n shutdown", "mtu": [1500, 9000]}),
+        );
+        let (select, search) = (select.map(str::to_owned), search.map(str::to_owned));
+        read_result(ReadResult { result_id: "id".into(), select, search, offset: 0 })
+            .map(|page| page["text"].clone())
+    }
+
+    #[test]
+    fn filters_and_searches() {
+        assert_eq!(read(Some(".mtu[]"), None).unwrap(), "1500\n9000");
+        assert_eq!(read(None, Some("SHUT|9000")).unwrap(), ".output:3:  shutdown\n.mtu[1]: 9000\n");
+        assert!(read(Some(".mtu | nonsense"), None).unwrap_err().message.contains("nonsense"));
+    }
+
+    #[test]
+    fn a_selection_keeps_the_failures() {
+        let call = json!({"filter": ".results[0]", "input": {"status": "completed", "failed": {"r2": "TIMEOUT"}, "results": [1]}});
+        let selected = <select as Tool>::call(&call.to_string()).unwrap();
+        assert_eq!(selected, r#"{"status":"completed","failed":{"r2":"TIMEOUT"},"selected":1}"#);
+    }
+}

@@ -1,0 +1,164 @@
+//! Running one tool on many devices, and reporting it briefly.
+
+use std::collections::HashMap;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value, json};
+
+use crate::host::{results, tools};
+use crate::{ErrorCode, Result};
+
+/// One result for each device, in the order asked for.
+///
+/// As JSON it opens with the summary and the failures, then says which devices gave the same
+/// `output`. If it would be too large to return, a repeated answer becomes `same_as`.
+pub struct FanOut {
+    keys: Map<String, Value>,
+    results: Vec<(String, Result<Box<RawValue>>)>,
+}
+
+#[derive(serde::Deserialize)]
+struct Answer<'a> {
+    #[serde(borrow)]
+    output: &'a RawValue,
+}
+
+impl FanOut {
+    /// What callers of the `pcall` tools expect under `concurrency`. An instance stands in for a process.
+    pub const PCALL: &str = "pcall (process per device)";
+
+    /// Calls `tool` side by side, with `arguments` plus each name as `device_name`.
+    pub fn call(tool: &str, devices: &[String], arguments: Value) -> Result<Self> {
+        if devices.is_empty() {
+            return Err(ErrorCode::InvalidArgument.error("`device_names` is empty"));
+        }
+        let for_device = |device: &String| {
+            let mut arguments = arguments.clone();
+            arguments["device_name"] = device.as_str().into();
+            arguments
+        };
+        Ok(Self::new(
+            devices.iter().cloned().zip(tools::call_each(tool, devices.iter().map(for_device))),
+        ))
+    }
+
+    pub fn new(results: impl IntoIterator<Item = (String, Result<Box<RawValue>>)>) -> Self {
+        Self { keys: Map::new(), results: results.into_iter().collect() }
+    }
+
+    /// Adds a key to the report.
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.keys.insert(key.to_owned(), value.into());
+        self
+    }
+
+    /// The first failure, if every device failed with `code`.
+    pub fn unless_all_failed_with(self, code: ErrorCode) -> Result<Self> {
+        let all = self
+            .results
+            .iter()
+            .all(|(_, result)| result.as_ref().is_err_and(|error| error.code == code));
+        match self.results.first() {
+            Some((_, Err(first))) if all => Err(first.clone()),
+            _ => Ok(self),
+        }
+    }
+
+    /// For each result, the place of the first one with the same output.
+    fn firsts(&self) -> Vec<usize> {
+        let mut seen = HashMap::new();
+        let first = |(place, (_, result)): (usize, &(String, Result<Box<RawValue>>))| {
+            let answer =
+                result.as_ref().ok().and_then(|raw| serde_json::from_str::<Answer>(raw.get()).ok());
+            answer.map_or(place, |answer| {
+                *seen.entry(answer.output.get().to_owned()).or_insert(place)
+            })
+        };
+        self.results.iter().enumerate().map(first).collect()
+    }
+}
+
+impl Serialize for FanOut {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let failure = |(device, result): &(String, Result<_>)| {
+            Some((device.clone(), result.as_ref().err()?.code.as_str().into()))
+        };
+        let failed: Map<_, _> = self.results.iter().filter_map(failure).collect();
+        let (total, success) =
+            (self.results.len(), self.results.iter().filter(|(_, result)| result.is_ok()).count());
+
+        let firsts = self.firsts();
+        let mut groups = vec![Vec::new(); total];
+        self.results
+            .iter()
+            .zip(&firsts)
+            .for_each(|((device, _), &first)| groups[first].push(device));
+        groups.retain(|group| group.len() > 1);
+
+        let bytes: usize =
+            self.results.iter().flat_map(|(_, result)| result).map(|raw| raw.get().len()).sum();
+        let shorten = bytes > results::max_bytes();
+        let mut results = Vec::with_capacity(total);
+        for (place, ((device, result), &first)) in self.results.iter().zip(&firsts).enumerate() {
+            let entry = match result {
+                Ok(_) if shorten && first != place => to_raw_value(
+                    &json!({"status": "completed", "device": device, "same_as": self.results[first].0}),
+                ),
+                Ok(raw) => Ok(raw.clone()),
+                Err(error) => {
+                    to_raw_value(&error.clone().with_detail("device", device.as_str()).to_json())
+                }
+            };
+            results.push(entry.map_err(serde::ser::Error::custom)?);
+        }
+
+        let mut report = serializer.serialize_map(None)?;
+        report.serialize_entry("status", "completed")?;
+        self.keys.iter().try_for_each(|(key, value)| report.serialize_entry(key, value))?;
+        report.serialize_entry(
+            "summary",
+            &json!({"total": total, "success": success, "failed": total - success}),
+        )?;
+        if !failed.is_empty() {
+            report.serialize_entry("failed", &failed)?;
+        }
+        if !groups.is_empty() {
+            report.serialize_entry("identical", &groups)?;
+        }
+        report.serialize_entry("results", &results)?;
+        report.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report(output: &str) -> Value {
+        let answer = |device: &str| {
+            (
+                device.to_owned(),
+                Ok(to_raw_value(&json!({"device": device, "output": output})).unwrap()),
+            )
+        };
+        let failure = ("r2".to_owned(), Err(ErrorCode::Timeout.error("silent")));
+        serde_json::to_value(FanOut::new([answer("r1"), failure, answer("r3")])).unwrap()
+    }
+
+    #[test]
+    fn failures_and_groups_lead_and_results_keep_their_order() {
+        let report = report("up");
+        assert_eq!(report["failed"], json!({"r2": "TIMEOUT"}));
+        assert_eq!(report["identical"], json!([["r1", "r3"]]));
+        assert_eq!(
+            (&report["results"][1]["device"], &report["results"][2]["output"]),
+            (&json!("r2"), &json!("up"))
+        );
+    }
+
+    #[test]
+    fn a_large_answer_is_given_once() {
+        assert_eq!(report(&"x".repeat(30_000))["results"][2]["same_as"], "r1");
+    }
+}
