@@ -1,5 +1,41 @@
 //! The devices in a pyATS testbed file, and the environment that it draws on.
+//!
+//! Loading has three steps. `document` reads the YAML files into one tree, `markup` replaces `%ENV{}` and its kin, and
+//! `device` works out how to reach each entry. A value that cannot be had stays in the tree as a fault, so that it
+//! fails only the connections that need it. [`Watched`] loads again when a file changes.
 
 mod connection;
+mod credentials;
+mod device;
+mod document;
+mod dotenv;
+mod entry;
+mod environment;
+mod inventory;
+mod markup;
+mod route;
+mod source;
+mod ssh_words;
+mod tree;
+mod warnings;
+mod watched;
+mod yaml;
 
 pub use connection::*;
+pub use device::Device;
+pub use environment::Environment;
+pub use inventory::Inventory;
+pub use watched::Watched;
+
+use netsluice_api::{Error, ErrorCode};
+
+/// Something that the operator has to correct. The message may name keys and files, but never quotes a value.
+fn fault(message: impl Into<String>) -> Error {
+    ErrorCode::InventoryError.error(message)
+}
+
+/// Says where an error arose.
+fn within(place: impl std::fmt::Display, mut error: Error) -> Error {
+    error.message = format!("{place}: {}", error.message);
+    error
+}

@@ -1,0 +1,202 @@
+//! A device, with its connections worked out.
+
+use netsluice_api::{Error, ErrorCode, Result};
+
+use crate::entry::{Connection, Entry, Purpose};
+use crate::route::{Route, SSH_PORT, onward_protocol};
+use crate::tree::parse_flag;
+use crate::{CliConnection, CliProtocol, NetconfConnection, RestConnection, Verify, fault, within};
+
+const TELNET_PORT: u16 = 23;
+const NETCONF_PORT: u16 = 830;
+
+/// One entry under `devices`.
+#[derive(Clone, Debug, Default)]
+pub struct Device {
+    pub name: String,
+    pub alias: Option<String>,
+    /// In lower case.
+    pub os: Option<String>,
+    pub platform: Option<String>,
+    pub model: Option<String>,
+    /// The testbed's `type`.
+    pub kind: Option<String>,
+    pub role: Option<String>,
+    /// The names of its connections, in file order.
+    pub connections: Vec<String>,
+    /// Why none of its connections can be used, if that is so.
+    pub fault: Option<Error>,
+    cli: Option<Result<CliConnection>>,
+    netconf: Option<Result<NetconfConnection>>,
+    rest: Option<Result<RestConnection>>,
+}
+
+impl Device {
+    /// Its command line, over SSH or Telnet.
+    pub fn cli(&self) -> Result<CliConnection> {
+        self.cli.clone().unwrap_or_else(|| Err(self.lacks("ssh or telnet")))
+    }
+
+    /// Its NETCONF connection, or else port 830 at the address of its command line.
+    pub fn netconf(&self) -> Result<NetconfConnection> {
+        match (&self.netconf, &self.cli) {
+            (Some(netconf), _) => netconf.clone(),
+            (None, Some(Err(error))) => Err(error.clone()),
+            (None, _) => Err(self.lacks("netconf")),
+        }
+    }
+
+    pub fn rest(&self) -> Result<RestConnection> {
+        self.rest.clone().unwrap_or_else(|| Err(self.lacks("rest")))
+    }
+
+    pub(crate) fn new(entry: Entry) -> Self {
+        let mut device = Self { name: entry.name().to_owned(), ..Self::default() };
+        if let Err(error) = device.describe(entry).and_then(|()| device.connect(entry)) {
+            device.fault = Some(within(format_args!("device {}", device.name), error));
+        } else if !matches!(
+            (&device.cli, &device.netconf, &device.rest),
+            (Some(Ok(_)), ..) | (_, Some(Ok(_)), _) | (.., Some(Ok(_)))
+        ) {
+            let first = device.connection_faults().next().cloned();
+            device.fault =
+                Some(first.unwrap_or_else(|| {
+                    fault(device.lacks("ssh, telnet, netconf or rest").message)
+                }));
+        }
+        device
+    }
+
+    pub(crate) fn cli_host(&self) -> Option<&str> {
+        Some(&self.cli.as_ref()?.as_ref().ok()?.endpoint.host)
+    }
+
+    pub(crate) fn connection_faults(&self) -> impl Iterator<Item = &Error> {
+        fn failure<T>(connection: &Option<Result<T>>) -> Option<&Error> {
+            connection.as_ref()?.as_ref().err()
+        }
+        [failure(&self.cli), failure(&self.netconf), failure(&self.rest)].into_iter().flatten()
+    }
+
+    fn lacks(&self, what: &str) -> Error {
+        self.fault.clone().unwrap_or_else(|| {
+            let message = format!("device {} has no {what} connection in the testbed", self.name);
+            ErrorCode::Unsupported
+                .error(message)
+                .with_hint("Use another kind of tool, or ask the operator to add one.")
+        })
+    }
+
+    /// Reads all that it can before failing, so that a broken device is still listed and found by its alias.
+    fn describe(&mut self, entry: Entry) -> Result<()> {
+        let mut outcome = Ok(());
+        let mut text = |key| {
+            let text = entry.fields.get(key).and_then(|field| field.text());
+            text.map_err(|error| outcome = Err(error)).ok().flatten().map(str::to_owned)
+        };
+        self.alias = text("alias");
+        self.os = text("os").map(|os| os.to_lowercase());
+        self.platform = text("platform").or_else(|| text("series"));
+        self.model = text("model");
+        self.kind = text("type");
+        self.role = text("role");
+        self.connections =
+            entry.connections()?.map(|connection| connection.fields.key.to_owned()).collect();
+        if self.connections.is_empty() {
+            return Err(fault("it has no `connections`"));
+        }
+        outcome
+    }
+
+    fn connect(&mut self, entry: Entry) -> Result<()> {
+        fn build<T>(connection: Connection, read: fn(Connection) -> Result<T>) -> Result<T> {
+            let (device, name) = (connection.entry.name(), connection.fields.key);
+            read(connection)
+                .map_err(|error| within(format_args!("device {device}, connection {name}"), error))
+        }
+        let (command_line, netconf_line, rest_line) = (
+            entry.choose(Purpose::Cli)?,
+            entry.choose(Purpose::Netconf)?,
+            entry.choose(Purpose::Rest)?,
+        );
+        self.cli = command_line.map(|connection| build(connection, cli));
+        self.rest = rest_line.map(|connection| build(connection, rest));
+        self.netconf = match (netconf_line, command_line, &self.cli) {
+            (Some(connection), ..) => Some(build(connection, netconf)),
+            (None, Some(connection), Some(Ok(cli))) if !is_console(connection, cli) => {
+                Some(build(connection, netconf_beside_cli))
+            }
+            _ => None,
+        };
+        Ok(())
+    }
+}
+
+fn cli(connection: Connection) -> Result<CliConnection> {
+    let implied = if connection.has("protocol") { None } else { onward_protocol(connection)? };
+    let protocol = implied.map_or_else(|| connection.cli_protocol(), Ok)?;
+    let (opening, final_login) = connection.login_names()?;
+    let default_port = if protocol == CliProtocol::Ssh { SSH_PORT } else { TELNET_PORT };
+    let endpoint = Route::default().endpoint(connection, opening, default_port)?;
+    let login = connection.login(final_login)?;
+    let commands = connection.option("init_exec_commands")?;
+    let general_mit = connection.entry.testbed.environment.flag("PYATS_MCP_MIT");
+    Ok(CliConnection {
+        protocol,
+        endpoint,
+        login_username: login.username,
+        login_password: login.password,
+        enable_password: connection.enable_password(final_login)?,
+        learn_os: connection.switch("learn_os")?,
+        skip_setup: connection.option("mit")?.flag()?.or(general_mit).unwrap_or(false),
+        init_exec_commands: commands
+            .is_set()
+            .then_some(commands.texts()?.into_iter().map(str::to_owned).collect()),
+        accept_banner: connection.switch("accept_banner")?,
+    })
+}
+
+/// Whether the address is a terminal server's rather than the device's own.
+fn is_console(connection: Connection, cli: &CliConnection) -> bool {
+    (cli.protocol == CliProtocol::Telnet && cli.endpoint.port != TELNET_PORT)
+        || connection.login_names().is_ok_and(|(opening, final_login)| opening != final_login)
+}
+
+fn netconf(connection: Connection) -> Result<NetconfConnection> {
+    let endpoint = Route::default().endpoint_beside_cli(connection, "netconf", NETCONF_PORT)?;
+    Ok(NetconfConnection { endpoint, pin_base_1_0: pins_base_1_0(connection)? })
+}
+
+fn netconf_beside_cli(connection: Connection) -> Result<NetconfConnection> {
+    let credentials = if connection.has_credentials("netconf")? {
+        "netconf"
+    } else {
+        connection.login_names()?.0
+    };
+    let mut endpoint = Route::default().endpoint(connection, credentials, NETCONF_PORT)?;
+    endpoint.port = NETCONF_PORT;
+    Ok(NetconfConnection { endpoint, pin_base_1_0: pins_base_1_0(connection)? })
+}
+
+fn pins_base_1_0(connection: Connection) -> Result<bool> {
+    let parse = |version| ["1.0", "1.1"].contains(&version).then_some(version == "1.0");
+    Ok(connection.option("netconf_version")?.parse("1.0 or 1.1", parse)?.unwrap_or(false))
+}
+
+fn rest(connection: Connection) -> Result<RestConnection> {
+    let parse = |protocol: &str| match protocol.to_ascii_lowercase().as_str() {
+        "https" | "rest" | "restconf" => Some(true),
+        "http" => Some(false),
+        _ => None,
+    };
+    let https = connection.get("protocol")?.parse("https or http", parse)?.unwrap_or(true);
+    let endpoint =
+        Route::default().endpoint_beside_cli(connection, "rest", if https { 443 } else { 80 })?;
+    let setting = connection.option("verify")?;
+    let verify = match setting.text()?.map(parse_flag) {
+        None | Some(Some(true)) => Verify::SystemRoots,
+        Some(Some(false)) => Verify::Nothing,
+        Some(None) => connection.path(setting)?.map_or(Verify::SystemRoots, Verify::CaFile),
+    };
+    Ok(RestConnection { endpoint, https, verify })
+}

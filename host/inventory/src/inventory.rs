@@ -1,0 +1,207 @@
+//! All the devices of a testbed, and ways to find one.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::path::Path;
+use std::sync::Arc;
+
+use netsluice_api::{Error, ErrorCode, Result};
+use secrecy::SecretString;
+use serde_json::{Map, Value};
+
+use crate::entry::{Entry, Testbed};
+use crate::tree::{Field, Node};
+use crate::warnings::Warnings;
+use crate::{Device, Environment, credentials, document, fault, within};
+
+const MAX_SUGGESTIONS: usize = 3;
+const MIN_SIMILARITY: f64 = 0.8;
+/// How much of an unknown name is compared and repeated.
+const MAX_NAME_CHARS: usize = 128;
+
+/// A loaded testbed. It never changes: a reload makes a new one.
+#[derive(Debug)]
+pub struct Inventory {
+    devices: Vec<Arc<Device>>,
+    by_name: HashMap<String, Arc<Device>>,
+    by_alias: HashMap<String, Vec<Arc<Device>>>,
+    by_address: HashMap<String, Vec<Arc<Device>>>,
+    topology: Value,
+    secrets: Vec<SecretString>,
+    warnings: Vec<String>,
+}
+
+impl Default for Inventory {
+    fn default() -> Self {
+        Self {
+            devices: Vec::new(),
+            by_name: HashMap::new(),
+            by_alias: HashMap::new(),
+            by_address: HashMap::new(),
+            topology: Map::new().into(),
+            secrets: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}
+
+impl Inventory {
+    /// Fails only if the file as a whole cannot be read. A fault in one device is in [`Device::fault`].
+    pub fn load(path: &Path, environment: &Environment) -> Result<Self> {
+        Self::from_tree(&document::load(path, environment)?.root, path, environment)
+    }
+
+    /// In file order.
+    pub fn devices(&self) -> &[Arc<Device>] {
+        &self.devices
+    }
+
+    /// The device with exactly this name, or else this alias.
+    pub fn find(&self, name: &str) -> Result<Arc<Device>> {
+        if let Some(device) = self.by_name.get(name) {
+            return Ok(device.clone());
+        }
+        match self.by_alias.get(name).map(Vec::as_slice) {
+            Some([device]) => Ok(device.clone()),
+            Some(several) => Err(ErrorCode::InvalidArgument
+                .error(ambiguity(name, several))
+                .with_hint("Use the name.")),
+            None => Err(self.not_found(name)),
+        }
+    }
+
+    /// The entries that have any connection to `host`, on any port. Host names are compared, not resolved.
+    pub fn at_address(&self, host: &str) -> &[Arc<Device>] {
+        self.by_address.get(&canonical_host(host)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The `topology` section, less any passwords.
+    pub fn topology(&self) -> &Value {
+        &self.topology
+    }
+
+    /// Every password in the testbed, used or not, for the redactor.
+    pub fn secrets(&self) -> &[SecretString] {
+        &self.secrets
+    }
+
+    /// What the operator should know, apart from each [`Device::fault`].
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(crate) fn from_tree(root: &Node, path: &Path, environment: &Environment) -> Result<Self> {
+        Self::build(Field { key: "the file", node: root }, document::folder_of(path), environment)
+            .map_err(|error| within(path.display(), error))
+    }
+
+    fn build(root: Field, folder: &Path, environment: &Environment) -> Result<Self> {
+        let sections: Vec<&str> = root.entries()?.map(|section| section.key).collect();
+        if !sections.contains(&"devices") && sections != ["testbed"] {
+            return Err(fault("there is no `devices` section"));
+        }
+        let testbed = Testbed {
+            shared: root.get("testbed")?,
+            devices: root.get("devices")?,
+            folder,
+            environment,
+        };
+        let mut inventory = Self { secrets: credentials::secrets(root.node), ..Self::default() };
+        if let topology @ Node::Map(..) = root.get("topology")?.node {
+            inventory.topology =
+                topology.to_json(&|key| !credentials::is_secret_key(key) && key != "credentials");
+        }
+        let mut warnings = Warnings::default();
+        environment.warnings().into_iter().for_each(|warning| warnings.add(warning));
+        warnings.check_root(root);
+        for fields in testbed.devices.entries()? {
+            let entry = Entry { testbed: &testbed, fields };
+            let device = Arc::new(Device::new(entry));
+            warnings.check_device(entry, &device);
+            inventory.insert(entry, device);
+        }
+        inventory.check_aliases(&mut warnings);
+        inventory.warnings = warnings.into_vec();
+        Ok(inventory)
+    }
+
+    fn insert(&mut self, entry: Entry, device: Arc<Device>) {
+        // A broken device's address counts too, or its rules could be dodged by dialling that address ad hoc.
+        let written = entry.connections().into_iter().flatten().flat_map(|connection| {
+            ["ip", "host"].map(|key| connection.get(key).and_then(Field::text).ok().flatten())
+        });
+        for host in written.flatten().chain(device.cli_host()) {
+            let sharing = self.by_address.entry(canonical_host(host)).or_default();
+            if !sharing.last().is_some_and(|last| Arc::ptr_eq(last, &device)) {
+                sharing.push(device.clone());
+            }
+        }
+        if let Some(alias) = &device.alias {
+            self.by_alias.entry(alias.clone()).or_default().push(device.clone());
+        }
+        self.by_name.insert(device.name.clone(), device.clone());
+        self.devices.push(device);
+    }
+
+    fn check_aliases(&self, warnings: &mut Warnings) {
+        for (device, alias) in
+            self.devices.iter().filter_map(|device| Some((device, device.alias.as_ref()?)))
+        {
+            if *alias != device.name && self.by_name.contains_key(alias) {
+                warnings.add(format!(
+                    "device {}: its alias is the name of device {alias}, which wins",
+                    device.name
+                ));
+            } else if let Some(sharing) =
+                self.by_alias.get(alias).filter(|sharing| sharing.len() > 1)
+            {
+                warnings.add(ambiguity(alias, sharing));
+            }
+        }
+    }
+
+    fn not_found(&self, name: &str) -> Error {
+        let name: String = name.chars().take(MAX_NAME_CHARS).collect();
+        if self.devices.is_empty() {
+            let message =
+                format!("there is no device `{name}`: no testbed is loaded, or it has no devices");
+            return ErrorCode::DeviceNotFound
+                .error(message)
+                .with_hint("Ask the operator to supply a testbed file.");
+        }
+        let wanted = name.trim().to_lowercase();
+        let similarity = |known: &String| strsim::jaro_winkler(&wanted, &known.to_lowercase());
+        let mut near: Vec<(f64, &str)> = (self.devices.iter())
+            .map(|device| {
+                (
+                    device.alias.iter().map(similarity).fold(similarity(&device.name), f64::max),
+                    &*device.name,
+                )
+            })
+            .filter(|&(score, _)| score >= MIN_SIMILARITY)
+            .collect();
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let names: Vec<&str> = near.iter().take(MAX_SUGGESTIONS).map(|&(_, name)| name).collect();
+        let suggestion = if names.is_empty() {
+            String::new()
+        } else {
+            format!("; did you mean {}?", names.join(", "))
+        };
+        ErrorCode::DeviceNotFound
+            .error(format!("device `{name}` not found in the testbed{suggestion}"))
+    }
+}
+
+fn ambiguity(alias: &str, devices: &[Arc<Device>]) -> String {
+    let names: Vec<&str> =
+        devices.iter().take(MAX_SUGGESTIONS).map(|device| device.name.as_str()).collect();
+    let more = if devices.len() > names.len() { " and more" } else { "" };
+    format!("alias `{alias}` is ambiguous: it belongs to {}{more}", names.join(" and "))
+}
+
+/// One spelling for each address.
+fn canonical_host(host: &str) -> String {
+    let host = host.trim().trim_start_matches('[').trim_end_matches([']', '.']);
+    host.parse::<IpAddr>()
+        .map_or_else(|_| host.to_ascii_lowercase(), |address| address.to_canonical().to_string())
+}

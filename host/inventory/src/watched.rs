@@ -1,0 +1,53 @@
+//! An inventory that follows its files.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use netsluice_api::Result;
+use parking_lot::Mutex;
+
+use crate::source::Source;
+use crate::{Environment, Inventory, document};
+
+/// Loads a testbed on first use, and again whenever it, a file that it extends or includes, or `.env` has changed.
+#[derive(Debug)]
+pub struct Watched {
+    path: PathBuf,
+    state: Mutex<State>,
+}
+
+#[derive(Debug)]
+struct State {
+    environment: Environment,
+    loaded: Option<Arc<Inventory>>,
+    sources: Vec<Source>,
+}
+
+impl Watched {
+    /// Reads nothing yet.
+    pub fn new(path: impl Into<PathBuf>, environment: Environment) -> Self {
+        Self {
+            path: path.into(),
+            state: Mutex::new(State { environment, loaded: None, sources: Vec::new() }),
+        }
+    }
+
+    /// The inventory as the files now have it: the same `Arc` until one changes, at the cost of a `stat` for each.
+    ///
+    /// After a bad edit this fails rather than go on with devices that the operator may have meant to remove.
+    pub fn current(&self) -> Result<Arc<Inventory>> {
+        let mut state = self.state.lock();
+        if state.environment.refresh()? || !state.sources.iter_mut().all(Source::is_unchanged) {
+            state.loaded = None;
+        }
+        if let Some(inventory) = &state.loaded {
+            return Ok(inventory.clone());
+        }
+        let document = document::load(&self.path, &state.environment)?;
+        let inventory =
+            Arc::new(Inventory::from_tree(&document.root, &self.path, &state.environment)?);
+        state.sources = document.sources;
+        state.loaded = Some(inventory.clone());
+        Ok(inventory)
+    }
+}
