@@ -1,1 +1,66 @@
 //! What an agent may do: the policy file, and the guards that apply it.
+//!
+//! Three things decide whether a line reaches a device. The *baseline* (`baseline.toml`) holds under every driver.
+//! A driver's [`Grammar`] says how its platform reads a line, and can only refuse more. The operator's [`Policy`]
+//! allows what is not a plain read. Every guard is a pure function of those three and of the text.
+
+mod baseline;
+mod config;
+mod connect;
+mod driver_lines;
+mod file;
+mod grammar;
+mod http;
+mod pattern;
+mod plugins;
+mod read;
+mod rules;
+
+pub use config::{ConfigNode, ConfigTree, Statement, StatementKind};
+pub use file::{Policy, PolicyError};
+pub use grammar::Grammar;
+pub use plugins::{Access, PluginGrants};
+pub use read::{Class, Command, Filters};
+pub use rules::{Approval, Bounds, Changes, Rollback, SetPolicy, Subject};
+
+use netsluice_api::{Error, ErrorCode, Result};
+
+/// The longest line that any guard reads, in bytes.
+const MAX_LINE: usize = 4096;
+
+fn denied(message: impl Into<String>) -> Error {
+    ErrorCode::CommandDenied.error(message)
+}
+
+/// Refuses what a terminal would take for a key press, and what would hide from a person who reads the line.
+fn check_printable(line: &str) -> Result<()> {
+    if line.len() > MAX_LINE {
+        return Err(
+            ErrorCode::LimitExceeded.error(format!("a line may have at most {MAX_LINE} bytes"))
+        );
+    }
+    let invisible = |c| matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    match line.chars().find(|&c| c.is_control() || invisible(c)) {
+        None => Ok(()),
+        Some('\n' | '\r') => Err(denied("a line break would start a second command")
+            .with_hint("Send one command at a time.")),
+        Some(c) => {
+            Err(denied(format!("the line holds the control character U+{:04X}", u32::from(c)))
+                .with_hint("Remove the character."))
+        }
+    }
+}
+
+/// The positions and characters of `text` that are outside quotes. A quote that never closes is an ordinary character.
+fn unquoted<'a>(text: &'a str, quotes: &'a str) -> impl Iterator<Item = (usize, char)> + 'a {
+    let mut resume = 0;
+    text.char_indices().filter(move |&(at, c)| {
+        if at >= resume
+            && quotes.contains(c)
+            && let Some(length) = text[at + 1..].find(c)
+        {
+            resume = at + length + 2;
+        }
+        at >= resume
+    })
+}

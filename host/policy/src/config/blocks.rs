@@ -1,0 +1,81 @@
+//! Statements that span lines, such as banners. The guard and the device must agree on where one ends.
+
+use netsluice_api::{Error, ErrorCode, Result};
+
+use crate::baseline::{Body, baseline};
+use crate::grammar::ConfigSyntax;
+use crate::pattern::{any_fits, listed};
+
+/// How a configuration shows the byte 0x03. Typed back, `^` would be the delimiter and `C` a part of the text.
+const SHOWN_DELIMITERS: [&str; 2] = ["^C", "\u{3}"];
+const SPARE_DELIMITERS: &str = "^#~@$&+=|";
+
+pub(super) struct Block {
+    pub header: String,
+    /// The lines after the header, with the one that ends the block.
+    pub body: Vec<String>,
+    pub kind: Body,
+}
+
+/// Reads the block that `header` opens, if it opens one, from the lines that follow it.
+pub(super) fn read(
+    syntax: &ConfigSyntax,
+    header: &str,
+    following: &[&str],
+) -> Result<Option<Block>> {
+    let words: Vec<&str> = header.split_whitespace().collect();
+    let mut rules = syntax.blocks.iter().filter_map(|name| baseline().config.blocks.get(name));
+    let Some(rule) = rules.find(|rule| any_fits(&rule.opens, &words)) else { return Ok(None) };
+    if rule.ends.is_empty() {
+        return delimited(header, &words, following).map(Some);
+    }
+    let is_end = |line: &&str| rule.ends.iter().any(|end| end == line.trim());
+    let length = following.iter().position(is_end).ok_or_else(|| unterminated(&rule.ends[0]))?;
+    let body = following[..=length].iter().map(|&line| line.to_owned()).collect();
+    Ok(Some(Block { header: header.to_owned(), body, kind: rule.body }))
+}
+
+fn delimited(header: &str, words: &[&str], following: &[&str]) -> Result<Block> {
+    let (true, [command, kind, _, ..]) =
+        (words.len() > 2 && listed(&baseline().config.banners, words[1]), words)
+    else {
+        return Err(invalid(
+            "a banner needs its kind in full and a delimiter, as in `banner motd ^text^`",
+        ));
+    };
+    let opening = header[command.len()..].trim_start()[kind.len()..].trim_start();
+    let shown = SHOWN_DELIMITERS.into_iter().find(|shown| opening.starts_with(shown));
+    let delimiter = shown.unwrap_or(&opening[..opening.ceil_char_boundary(1)]);
+
+    let mut lines = Vec::new();
+    for line in std::iter::once(&opening[delimiter.len()..]).chain(following.iter().copied()) {
+        let Some((last, after)) = line.split_once(delimiter) else {
+            lines.push(line.to_owned());
+            continue;
+        };
+        if !after.trim().is_empty() {
+            return Err(invalid(format!("text follows the `{delimiter}` that ends the banner")));
+        }
+        lines.push(last.to_owned());
+        let is_free = |c: &char| {
+            !lines.iter().any(|line| line.bytes().any(|byte| char::from(byte & 0x7f) == *c))
+        };
+        let own = delimiter
+            .chars()
+            .filter(|c| shown.is_none() && c.is_ascii_punctuation() && !"\"%?;\\".contains(*c));
+        let delimiter = (own.chain(SPARE_DELIMITERS.chars()).find(is_free))
+            .ok_or_else(|| invalid("the banner uses every character that could delimit it"))?;
+        lines.last_mut().into_iter().for_each(|last| last.push(delimiter));
+        let header = format!("{command} {kind} {delimiter}{}", lines.remove(0));
+        return Ok(Block { header, body: lines, kind: Body::Text });
+    }
+    Err(unterminated(&delimiter.escape_debug().to_string()))
+}
+
+fn unterminated(end: &str) -> Error {
+    invalid(format!("the block that starts here never ends with `{end}`"))
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    ErrorCode::InvalidArgument.error(message)
+}

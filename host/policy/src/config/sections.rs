@@ -1,0 +1,108 @@
+//! Follows which section of the configuration a device is in, whether or not the change is indented.
+
+use super::line::Line;
+use crate::baseline::baseline;
+use crate::grammar::{ConfigSyntax, Nesting};
+use crate::pattern::listed;
+
+struct Open {
+    entry: usize,
+    line: Line,
+    indent: usize,
+    has_indented_child: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Sections {
+    open: Vec<Open>,
+    /// Sections that the device has probably left. It may not have, since no table knows every submode.
+    left: Vec<Open>,
+}
+
+pub(super) struct Place {
+    pub parents: Vec<usize>,
+    pub possible_parents: Vec<usize>,
+    pub opens_section: bool,
+    /// The tables know it as a line of the top level.
+    pub is_global: bool,
+}
+
+impl Sections {
+    pub fn is_at_top(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    /// Leaves the innermost section, and returns those that were open.
+    pub fn exit(&mut self) -> Vec<usize> {
+        let parents = self.open.iter().map(|open| open.entry).collect();
+        self.leave_to(self.open.len().saturating_sub(1));
+        parents
+    }
+
+    pub fn leave_to(&mut self, depth: usize) {
+        self.left.extend(self.open.drain(depth..));
+    }
+
+    /// Places the line numbered `entry`. It is a heading if the tables say so, or if the next line is indented under it.
+    pub fn place(
+        &mut self,
+        syntax: &ConfigSyntax,
+        entry: usize,
+        line: &Line,
+        indent: usize,
+        next_indent: usize,
+    ) -> Place {
+        let outdented =
+            self.open.iter().position(|open| open.has_indented_child && indent <= open.indent);
+        self.leave_to(outdented.unwrap_or(self.open.len()));
+
+        let rules = &baseline().config;
+        let known_depth = (0..=self.open.len()).rev().find_map(|depth| {
+            let fits = |nesting: &Nesting| {
+                nesting.0.len() == depth + 1
+                    && nesting.0[depth].fits(line.setting())
+                    && nesting
+                        .0
+                        .iter()
+                        .zip(&self.open[..depth])
+                        .all(|(form, open)| form.fits(&open.line.words))
+            };
+            let is_setting = rules.settings.iter().chain(&syntax.settings).any(fits);
+            let is_section = rules.sections.iter().chain(&syntax.sections).any(fits);
+            (is_setting || is_section).then_some((depth, is_section))
+        });
+        // Below a heading that only indentation revealed, the tables say nothing, so the indentation stands.
+        let is_under_unknown = self.open.last().is_some_and(|open| indent > open.indent)
+            && known_depth.is_some_and(|(depth, _)| depth > 0 && depth < self.open.len());
+        let known_depth = known_depth.filter(|_| !is_under_unknown);
+        self.leave_to(known_depth.map_or(self.open.len(), |(depth, _)| depth));
+        if let Some(parent) = self.open.last_mut() {
+            parent.has_indented_child |= indent > parent.indent;
+        }
+
+        let is_global = known_depth.is_some_and(|(depth, _)| depth == 0);
+        let is_known_section = known_depth.is_some_and(|(_, is_section)| is_section);
+        let opens_section = line.verb().is_none() && (is_known_section || next_indent > indent);
+        if opens_section {
+            let is_certain = is_global && listed(&rules.certain_sections, &line.words[0]);
+            self.left.retain(|left| {
+                !is_certain && !left.line.words[0].eq_ignore_ascii_case(&line.words[0])
+            });
+        }
+        let place = Place {
+            parents: self.open.iter().map(|open| open.entry).collect(),
+            possible_parents: self
+                .left
+                .iter()
+                .filter(|_| !is_global)
+                .map(|left| left.entry)
+                .collect(),
+            opens_section,
+            is_global,
+        };
+        if opens_section {
+            self.open.push(Open { entry, line: line.clone(), indent, has_indented_child: false });
+        }
+        place
+    }
+}

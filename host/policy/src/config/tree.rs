@@ -1,0 +1,92 @@
+//! A whole configuration as a tree.
+
+use netsluice_api::{ErrorCode, Result};
+
+use super::change::{indent_of, is_blank_or_comment};
+use super::{at_line, blocks};
+use crate::Grammar;
+use crate::baseline::baseline;
+use crate::grammar::Style;
+use crate::pattern::any_fits;
+
+const MAX_DEPTH: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ConfigTree {
+    pub nodes: Vec<ConfigNode>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ConfigNode {
+    /// Without indentation, or the brace or semicolon that ends it.
+    pub line: String,
+    /// The rest of a block such as a banner, with its last line, in a form that can be typed back.
+    pub body: Vec<String>,
+    pub children: Vec<ConfigNode>,
+}
+
+impl ConfigTree {
+    /// Parses what a device shows as its configuration, leaving out comments, headings and lines such as `exit`.
+    pub fn parse(grammar: &Grammar, text: &str) -> Result<Self> {
+        let syntax = grammar.config_syntax()?;
+        let rules = &baseline().config;
+        let lines: Vec<&str> = text
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .map(|line| line.trim_end_matches('\r'))
+            .collect();
+        let mut builder = Builder::default();
+        let mut at = 0;
+        while let Some(raw) = lines.get(at) {
+            at += 1;
+            let mut line = raw.trim();
+            let words: Vec<&str> = line.split_whitespace().collect();
+            if is_blank_or_comment(line)
+                || [&rules.exits, &rules.leaves, &rules.noise].iter().any(|it| any_fits(it, &words))
+            {
+                continue;
+            }
+            if syntax.style == Style::Set {
+                line = line.rsplit_once("; ## ").map_or(line, |(setting, _)| setting);
+                line = line.strip_suffix(" {").or(line.strip_suffix(';')).unwrap_or(line);
+            }
+            let node = match blocks::read(syntax, line, &lines[at..])
+                .map_err(|error| at_line(error, at))?
+            {
+                Some(block) => {
+                    ConfigNode { line: block.header, body: block.body, children: Vec::new() }
+                }
+                None => ConfigNode { line: line.to_owned(), ..ConfigNode::default() },
+            };
+            at += node.body.len();
+            builder.close_to(indent_of(raw));
+            if builder.open.len() == MAX_DEPTH {
+                return Err(at_line(
+                    ErrorCode::LimitExceeded.error(format!("more than {MAX_DEPTH} levels")),
+                    at,
+                ));
+            }
+            builder.open.push((indent_of(raw), node));
+        }
+        builder.close_to(0);
+        Ok(builder.tree)
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    tree: ConfigTree,
+    /// The latest node and its ancestors, with their indentation.
+    open: Vec<(usize, ConfigNode)>,
+}
+
+impl Builder {
+    fn close_to(&mut self, indent: usize) {
+        while let Some((_, node)) = self.open.pop_if(|(own, _)| *own >= indent) {
+            self.open
+                .last_mut()
+                .map_or(&mut self.tree.nodes, |(_, parent)| &mut parent.children)
+                .push(node);
+        }
+    }
+}

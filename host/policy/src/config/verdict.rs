@@ -1,0 +1,238 @@
+//! Compares the statements of a change with the baseline and the policy.
+
+use netsluice_api::Result;
+
+use super::change::{Entry, StatementKind};
+use super::line::Line;
+use super::tree::{ConfigNode, ConfigTree};
+use crate::baseline::baseline;
+use crate::grammar::{ConfigSyntax, Style};
+use crate::pattern::{Glob, listed};
+use crate::{Grammar, Policy, Subject, denied};
+
+/// A pattern of the policy: headings, then a line, as in `interface * > shutdown`.
+struct Rule<'a> {
+    text: &'a str,
+    steps: Vec<Glob>,
+}
+
+/// A forbidden line that the running configuration has, with its headings before it.
+struct Protected<'a> {
+    rule: &'a str,
+    path: Vec<Glob>,
+}
+
+pub(super) struct Rules<'a> {
+    syntax: &'a ConfigSyntax,
+    allowed: Vec<Rule<'a>>,
+    forbidden: Vec<Rule<'a>>,
+    protected: Vec<Protected<'a>>,
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(
+        policy: &'a Policy,
+        grammar: &'a Grammar,
+        subject: &Subject,
+        running: &ConfigTree,
+    ) -> Self {
+        let syntax = &grammar.config;
+        let rule = |glob: &'a Glob| {
+            let step = |step| Glob::new(&Line::new(syntax.style, step).words.join(" "));
+            Rule { text: glob.as_str(), steps: glob.as_str().split(" > ").map(step).collect() }
+        };
+        let mut rules = Self {
+            syntax,
+            allowed: policy.cli_list(subject, |cli| &cli.allowed_config).map(rule).collect(),
+            forbidden: policy.cli_list(subject, |cli| &cli.forbidden_config).map(rule).collect(),
+            protected: Vec::new(),
+        };
+        if !rules.forbidden.is_empty() {
+            rules.protect(&running.nodes, &mut Vec::new());
+        }
+        rules
+    }
+
+    fn protect(&mut self, nodes: &[ConfigNode], above: &mut Vec<Line>) {
+        for node in nodes {
+            let line = match (self.syntax.style, above.last()) {
+                (Style::Indented, _) => Line::new(Style::Indented, &node.line),
+                (Style::Set, Some(parent)) => {
+                    Line::new(Style::Set, &format!("{} {}", parent.words.join(" "), node.line))
+                }
+                (Style::Set, None) => Line::new(Style::Set, &node.line).with_verb(Some("set")),
+            };
+            let headings: Vec<&Line> =
+                above.iter().filter(|_| self.syntax.style == Style::Indented).collect();
+            if let Some(rule) =
+                self.forbidden.iter().find(|rule| self.reaches(&rule.steps, &line, &headings))
+            {
+                let path = headings
+                    .into_iter()
+                    .chain([&line])
+                    .map(|line| Glob::new(&line.words.join(" ")))
+                    .collect();
+                self.protected.push(Protected { rule: rule.text, path });
+            }
+            above.push(line);
+            self.protect(&node.children, above);
+            above.pop();
+        }
+    }
+
+    pub fn judge(&self, entry: &Entry, entries: &[Entry]) -> Result<()> {
+        if entry.statement.kind == StatementKind::Exit {
+            return Ok(());
+        }
+        let members = |&index: &usize| entries[index].members.as_slice();
+        let parents: Vec<&[Line]> = entry.parents.iter().map(members).collect();
+        let possible: Vec<&Line> =
+            entry.parents.iter().chain(&entry.possible_parents).flat_map(members).collect();
+        for line in &entry.members {
+            let readings = self.readings(line);
+            self.check_never(&readings)?;
+            self.check_forbidden(&readings, &possible)?;
+            self.check_allowed(line, &readings, &parents)?;
+        }
+        Ok(())
+    }
+
+    /// The line, and the same line without each `groups NAME` or the like before its setting.
+    fn readings(&self, line: &Line) -> Vec<Line> {
+        let unwrap = |line: &Line| line.unwrapped().filter(|_| self.syntax.style == Style::Set);
+        std::iter::successors(Some(line.clone()), unwrap).take(4).collect()
+    }
+
+    fn check_never(&self, readings: &[Line]) -> Result<()> {
+        let rules = &baseline().config;
+        let own = if self.syntax.style == Style::Set { &rules.never_set } else { &rules.never };
+        match own.iter().chain(&self.syntax.never).find(|glob| readings.iter().any(|line| self.meets(glob, line))) {
+            Some(glob) => Err(denied(format!("this could be `{}`, which no policy allows in a change", glob.as_str()))
+                .with_hint("A change holds only configuration, and nothing that runs commands. Spell keywords in full.")),
+            None => Ok(()),
+        }
+    }
+
+    fn check_forbidden(&self, readings: &[Line], headings: &[&Line]) -> Result<()> {
+        for line in readings {
+            if let Some(rule) =
+                self.forbidden.iter().find(|rule| self.reaches(&rule.steps, line, headings))
+            {
+                return Err(denied(format!(
+                    "it matches `{}` of cli_policy.forbidden_config",
+                    rule.text
+                )));
+            }
+            if line.removes() {
+                let in_policy = self.forbidden.iter().map(|rule| (rule.text, &rule.steps));
+                let in_running =
+                    self.protected.iter().map(|protected| (protected.rule, &protected.path));
+                let removal = self.removal(line);
+                if let Some((rule, _)) =
+                    in_policy.chain(in_running).find(|(_, steps)| removal(steps, headings))
+                {
+                    return Err(denied(format!(
+                        "it removes what `{rule}` of cli_policy.forbidden_config protects"
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A test for whether a line that removes something takes with it the line, or a heading, that some steps name.
+    fn removal(&self, line: &Line) -> impl Fn(&[Glob], &[&Line]) -> bool {
+        let (setting, undo) = match self.syntax.style {
+            Style::Indented => (line.with_verb(None), line.with_verb(Some("no"))),
+            Style::Set => (line.with_verb(Some("set")), line.with_verb(Some("delete"))),
+        };
+        // Forbidding `shutdown` does not forbid `no shutdown`.
+        let is_switch =
+            setting.words.last().is_some_and(|last| listed(&baseline().config.switches, last));
+        move |steps, headings| {
+            let takes = |at: usize| {
+                let (step, is_heading) = (&steps[at], at + 1 < steps.len());
+                let is_named = !step.as_str().starts_with('*');
+                let is_start =
+                    |line: &Line| is_named && step.continues(&line.spelled_like(step, 1));
+                ((is_named || !is_heading) && self.meets(step, &setting)
+                    || is_start(&setting)
+                    || is_start(&setting.with_verb(None)))
+                    && self.are_among(&steps[..at], headings)
+            };
+            self.reaches(steps, &undo, headings) || !is_switch && (0..steps.len()).any(takes)
+        }
+    }
+
+    fn check_allowed(&self, line: &Line, readings: &[Line], parents: &[&[Line]]) -> Result<()> {
+        let rules = &baseline().config;
+        let own = if self.syntax.style == Style::Set { &rules.guarded_set } else { &rules.guarded };
+        let is_met =
+            |glob: &Glob, line: &Line| self.meets(glob, line) || glob.denies(line.setting());
+        let guard = own
+            .iter()
+            .chain(&self.syntax.guarded)
+            .find(|glob| readings.iter().any(|line| is_met(glob, line)));
+        let clears_a_hierarchy =
+            self.syntax.style == Style::Set && line.removes() && line.setting().len() == 1;
+
+        let admits = |step: &Glob, line: &Line| step.allows(&line.spelled_like(step, 2).join(" "));
+        let names_the_danger = |step: &Glob| {
+            let pattern = Line::new(self.syntax.style, step.as_str());
+            guard.is_none_or(|guard| {
+                self.readings(&pattern).iter().any(|pattern| is_met(guard, pattern))
+            }) && (!clears_a_hierarchy || !step.as_str().contains('*'))
+        };
+        let allows = |rule: &Rule| {
+            // A rule for the lines of a section also lets that section be entered.
+            (0..rule.steps.len()).any(|at| {
+                let mut parents = parents.iter();
+                let is_above =
+                    |step| parents.any(|members| members.iter().all(|member| admits(step, member)));
+                let step = &rule.steps[at];
+                (at + 1 == rule.steps.len() || !step.as_str().starts_with('*'))
+                    && admits(step, line)
+                    && names_the_danger(step)
+                    && rule.steps[..at].iter().all(is_above)
+            })
+        };
+        if self.allowed.iter().any(allows) {
+            return Ok(());
+        }
+        Err(denied(match guard {
+            _ if self.allowed.is_empty() => {
+                "the policy allows no configuration: cli_policy.allowed_config is empty".into()
+            }
+            Some(guard) => format!(
+                "`{}` is dangerous, and no pattern of cli_policy.allowed_config names it",
+                guard.as_str()
+            ),
+            None if clears_a_hierarchy => {
+                "it removes a whole hierarchy, and cli_policy.allowed_config does not name it"
+                    .into()
+            }
+            None => "it matches no pattern of cli_policy.allowed_config".to_owned(),
+        }))
+    }
+
+    /// Whether the line could be the last of `steps`, under headings that could be the others.
+    fn reaches(&self, steps: &[Glob], line: &Line, headings: &[&Line]) -> bool {
+        steps
+            .split_last()
+            .is_some_and(|(last, above)| self.meets(last, line) && self.are_among(above, headings))
+    }
+
+    fn are_among(&self, steps: &[Glob], headings: &[&Line]) -> bool {
+        steps.iter().all(|step| headings.iter().any(|heading| self.meets(step, heading)))
+    }
+
+    fn meets(&self, glob: &Glob, line: &Line) -> bool {
+        match self.syntax.style {
+            Style::Indented => glob.denies(&line.spelled_like(glob, 1)),
+            Style::Set => {
+                glob.denies_scattered(&line.words, 2)
+                    || !line.removes() && glob.denies_scattered(line.setting(), 1)
+            }
+        }
+    }
+}

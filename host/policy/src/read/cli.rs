@@ -1,0 +1,114 @@
+//! Commands for a router's own command line.
+
+use netsluice_api::Result;
+
+use super::{Case, Class, is_write_word, probe};
+use crate::baseline::baseline;
+use crate::pattern::{any_fits, first_denial, is_prefix, listed, spelled};
+use crate::{Grammar, denied};
+
+pub(super) fn judge(case: &Case, command: &str) -> Result<(Class, Vec<String>)> {
+    check_characters(command)?;
+    let rules = &baseline().exec;
+    let mut words: Vec<String> = command.split_whitespace().map(str::to_owned).collect();
+    if let Some(verb) = rules.verbs.iter().find_map(|verb| spelled(verb, &words[0])) {
+        words[0] = verb;
+    }
+    if let Some(expanded) = expand(case.grammar, &words) {
+        // The expansion is the driver's word, so it is judged like the agent's.
+        case.check_not_forbidden(&words)?;
+        check_characters(&expanded.join(" "))?;
+        words = expanded;
+    }
+
+    if let Some(escape) = first_denial(&rules.escapes, &words) {
+        return Err(denied(format!(
+            "`{escape}` leaves the command line that the policy can judge"
+        ))
+        .with_hint(
+            "Use a show command to read, and a configuration tool to change the configuration.",
+        ));
+    }
+    if probe::is_probe(&words) {
+        return Ok((Class::Probe, probe::judge_cli(case.grammar, words)?));
+    }
+    let action = first_denial(&rules.actions, &words);
+    let objection = match action {
+        Some(action) => format!(
+            "`{action}` changes the device, and cli_policy.allowed_actions does not list it"
+        ),
+        None => match objection_to_read(case.grammar, &words) {
+            Some(objection) if !case.is_listed(|cli| &cli.allowed_commands, &words) => objection,
+            _ => return Ok((Class::Show, words)),
+        },
+    };
+    match case.is_allowed_action(&words)? {
+        true => Ok((Class::Action, words)),
+        false => Err(denied(objection)),
+    }
+}
+
+fn check_characters(command: &str) -> Result<()> {
+    let problem = |c| match c {
+        '?' => Some("`?` asks the device for help and leaves the line half typed"),
+        ';' | '&' | '|' => Some("`;` and `&` can chain a second command"),
+        '<' | '>' => Some("`<` and `>` can redirect to a file"),
+        '`' => Some("a backquote can run another command"),
+        ' '..='~' => None,
+        _ => Some("a command may hold only printable ASCII"),
+    };
+    let substitutes = command.contains("$(") || command.contains("${");
+    let problem = (command.chars().find_map(problem))
+        .or(substitutes.then_some("`$(` and `${` can run another command"))
+        .or((command.matches('"').count() % 2 == 1).then_some("a quote is not closed"))
+        .or(command.ends_with('\\').then_some("a final backslash continues the line"));
+    problem.map_or(Ok(()), |problem| Err(denied(problem).with_hint("Send one plain command.")))
+}
+
+fn objection_to_read(grammar: &Grammar, words: &[String]) -> Option<String> {
+    let rules = &baseline().exec;
+    // Where the verb comes last, brackets and `=` can embed another command or name a file.
+    let is_path = words[0].starts_with('/');
+    let hides_a_write =
+        is_path && words.iter().any(|word| is_write_word(word) || word.contains(['[', '{']));
+    if hides_a_write || !any_fits(&grammar.reads, words) || !any_fits(&rules.reads, words) {
+        return Some(format!(
+            "the command is not a known read (`{}`), and cli_policy.allowed_commands does not list it",
+            words[0]
+        ));
+    }
+    let names_a_file = first_denial(&rules.file_commands, words).is_some()
+        || words[1..].iter().any(|word| listed(&rules.file_words, word.trim_matches(['"', '\''])));
+    if names_a_file && !any_fits(&rules.listings, words) {
+        return Some(
+            "the command reads or writes a file, and cli_policy.allowed_commands does not list it"
+                .to_owned(),
+        );
+    }
+    first_denial(&grammar.denied, words)
+        .map(|rule| format!("`{rule}` is not a harmless read on this platform"))
+}
+
+/// The one known command that `words` abbreviate. As on a device, a whole keyword wins over the start of a longer
+/// one, and a keyword over an argument.
+fn expand(grammar: &Grammar, words: &[String]) -> Option<Vec<String>> {
+    let fits = |known: &&String| {
+        let mut keywords = known.split(' ');
+        words.iter().all(|typed| {
+            keywords.next().is_some_and(|keyword| keyword == "*" || is_prefix(typed, keyword))
+        }) && keywords.next().is_none()
+    };
+    let mut candidates: Vec<Vec<&str>> =
+        grammar.known.iter().filter(fits).map(|k| k.split(' ').collect()).collect();
+    for (at, typed) in words.iter().enumerate() {
+        let closeness =
+            |known: &Vec<&str>| (known[at].eq_ignore_ascii_case(typed), known[at] != "*");
+        let best = candidates.iter().map(closeness).max()?;
+        candidates.retain(|known| closeness(known) == best);
+    }
+    let [known] = candidates.as_slice() else { return None };
+    let word = |(&keyword, typed): (&&str, &String)| {
+        if keyword == "*" { typed.clone() } else { keyword.to_owned() }
+    };
+    Some(known.iter().zip(words).map(word).collect())
+}

@@ -1,0 +1,77 @@
+//! Ping and traceroute, which must have a target and an end.
+
+use netsluice_api::Result;
+
+use crate::baseline::baseline;
+use crate::pattern::{is_prefix, listed};
+use crate::{Grammar, denied};
+
+const DEFAULT_COUNT: &str = "5";
+
+pub(super) fn is_ping(words: &[String]) -> bool {
+    listed(&baseline().probes.pings, &words[0])
+}
+
+pub(super) fn is_probe(words: &[String]) -> bool {
+    is_ping(words) || listed(&baseline().probes.traces, &words[0])
+}
+
+pub(super) fn judge_cli(grammar: &Grammar, words: Vec<String>) -> Result<Vec<String>> {
+    let rules = &baseline().probes;
+    let (mut has_target, mut has_count) = (false, false);
+    let mut arguments = words[1..].iter().flat_map(|word| word.split('=')).peekable();
+    while let Some(word) = arguments.next() {
+        let among = |keywords: &[String]| keywords.iter().any(|keyword| is_prefix(word, keyword));
+        let limited: Vec<&String> =
+            rules.limits.keys().filter(|option| is_prefix(word, option)).collect();
+        let number_follows = arguments.peek().is_some_and(|next| next.parse::<f64>().is_ok());
+        if word.starts_with('-') || word.contains(['"', '\'', '\\', '$']) {
+            return Err(denied(format!("`{word}` is not an argument of a probe on this platform")));
+        } else if !limited.is_empty()
+            && (number_follows || rules.limits.contains_key(&word.to_ascii_lowercase()))
+        {
+            let value = arguments.next().unwrap_or_default();
+            limited.iter().try_for_each(|option| check_limit(option, value))?;
+            has_count |= among(&rules.counts);
+        } else if among(&rules.floods)
+            && !listed(&rules.flags, word)
+            && (word.len() > 1 || !among(&rules.options))
+        {
+            return Err(denied(format!("`{word}` would flood the target, or never end")));
+        } else if among(&rules.options) && !listed(&rules.flags, word) {
+            arguments.next();
+        } else {
+            has_target |= !among(&rules.flags) && limited.is_empty();
+        }
+    }
+    if !has_target {
+        return Err(denied("a probe without a target starts a dialogue")
+            .with_hint("Name the address to probe."));
+    }
+    Ok(if has_count { words } else { with_count(grammar, words) })
+}
+
+pub(super) fn check_limit(option: &str, value: &str) -> Result<()> {
+    match baseline().probes.limits.get(option) {
+        Some(&[least, most])
+            if !value.parse().is_ok_and(|number| (least..=most).contains(&number)) =>
+        {
+            Err(denied(format!("a probe's `{option}` must be a number from {least} to {most}"))
+                .with_hint("Use a value in that range."))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn with_count(grammar: &Grammar, mut words: Vec<String>) -> Vec<String> {
+    let is_count = |option: &&String| {
+        ["-c", "-n"].contains(&option.as_str()) || baseline().probes.counts.contains(option)
+    };
+    if let Some(option) = grammar.probes.count_option.as_ref().filter(is_count)
+        && is_ping(&words)
+    {
+        let at = if grammar.probes.count_first { 1 } else { words.len() };
+        words.splice(at..at, [option.clone(), DEFAULT_COUNT.to_owned()]);
+    }
+    words
+}

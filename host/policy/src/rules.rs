@@ -1,0 +1,224 @@
+//! The sections of the policy that can differ by device, and how they combine.
+
+use std::num::NonZeroUsize;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::Policy;
+use crate::file::one_or_many;
+use crate::http::HttpPolicy;
+use crate::pattern::{Glob, listed};
+
+/// The device that an operation is for.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    /// Its name in the testbed, never an alias.
+    pub name: &'a str,
+    pub os: &'a str,
+    pub role: Option<&'a str>,
+}
+
+/// Which YANG paths may be written, and with what values.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SetPolicy {
+    pub allowed_paths: Vec<String>,
+    pub forbidden_paths: Vec<String>,
+    pub value_constraints: IndexMap<String, Bounds>,
+}
+
+impl SetPolicy {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.allowed_paths.extend_from_slice(&other.allowed_paths);
+        self.forbidden_paths.extend_from_slice(&other.forbidden_paths);
+        for (path, bounds) in &other.value_constraints {
+            let own = self.value_constraints.entry(path.clone()).or_default();
+            own.min = own.min.into_iter().chain(bounds.min).reduce(f64::max);
+            own.max = own.max.into_iter().chain(bounds.max).reduce(f64::min);
+        }
+    }
+}
+
+/// Inclusive limits for a number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bounds {
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CliPolicy {
+    pub allowed_config: Vec<Glob>,
+    pub forbidden_config: Vec<Glob>,
+    pub allowed_commands: Vec<NamedCommand>,
+    pub forbidden_commands: Vec<Glob>,
+    pub allowed_linux: Vec<NamedCommand>,
+    pub allowed_actions: Vec<NamedCommand>,
+}
+
+/// A pattern that spells out its first word, since an unknown word may be an alias for anything.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(try_from = "Glob")]
+pub(crate) struct NamedCommand(pub Glob);
+
+impl TryFrom<Glob> for NamedCommand {
+    type Error = String;
+
+    fn try_from(glob: Glob) -> Result<Self, String> {
+        match glob.as_str().split(' ').next() {
+            Some(first) if !first.is_empty() && !first.contains('*') => Ok(Self(glob)),
+            _ => Err(format!(
+                "`{}` must start with the name of a command, without a wildcard",
+                glob.as_str()
+            )),
+        }
+    }
+}
+
+/// How surely a change can be undone, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rollback {
+    None,
+    Host,
+    DeviceTimer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Approval {
+    None,
+    Required,
+}
+
+/// The terms on which a device may be changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Changes {
+    pub min_rollback: Rollback,
+    pub approval: Approval,
+    /// The most devices in a change that includes this one.
+    pub max_devices: usize,
+    /// Saving to the startup configuration.
+    pub allow_save: bool,
+    /// Writing to a device that offers no lock.
+    pub allow_unlocked: bool,
+}
+
+impl Default for Changes {
+    fn default() -> Self {
+        Self {
+            min_rollback: Rollback::Host,
+            approval: Approval::None,
+            max_devices: 25,
+            allow_save: false,
+            allow_unlocked: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ChangeSettings {
+    min_rollback: Option<Rollback>,
+    approval: Option<Approval>,
+    max_devices: Option<NonZeroUsize>,
+    allow_save: Option<bool>,
+    allow_unlocked: Option<bool>,
+}
+
+impl ChangeSettings {
+    fn over(&self, base: Changes) -> Changes {
+        Changes {
+            min_rollback: self.min_rollback.unwrap_or(base.min_rollback),
+            approval: self.approval.unwrap_or(base.approval),
+            max_devices: self.max_devices.map_or(base.max_devices, NonZeroUsize::get),
+            allow_save: self.allow_save.unwrap_or(base.allow_save),
+            allow_unlocked: self.allow_unlocked.unwrap_or(base.allow_unlocked),
+        }
+    }
+}
+
+/// Further rules for the devices that match every selector given.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct DeviceRule {
+    #[serde(deserialize_with = "one_or_many")]
+    name: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    os: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    role: Vec<String>,
+    read_only: bool,
+    set_policy: SetPolicy,
+    cli_policy: CliPolicy,
+    pub rest_policy: HttpPolicy,
+    changes: ChangeSettings,
+}
+
+impl DeviceRule {
+    fn covers(&self, subject: &Subject) -> bool {
+        let selects = |globs: &[String], value: Option<&str>| {
+            globs.is_empty() || value.is_some_and(|v| listed(globs, v))
+        };
+        selects(&self.name, Some(subject.name))
+            && selects(&self.os, Some(subject.os))
+            && selects(&self.role, subject.role)
+    }
+}
+
+impl Policy {
+    /// The YANG rules for a device. Nothing is allowed on a read-only one.
+    pub fn set_policy(&self, subject: &Subject) -> SetPolicy {
+        let mut merged = self.set_policy.clone();
+        self.rules_for(subject).for_each(|rule| merged.add(&rule.set_policy));
+        if self.is_read_only(subject) {
+            merged.allowed_paths.clear();
+        }
+        merged
+    }
+
+    /// The terms for a device. A later device rule overrides an earlier one.
+    pub fn changes(&self, subject: &Subject) -> Changes {
+        let changes = self
+            .rules_for(subject)
+            .fold(self.default_changes(), |base, rule| rule.changes.over(base));
+        Changes { allow_save: changes.allow_save && !self.is_read_only(subject), ..changes }
+    }
+
+    /// The terms before any device rule.
+    pub fn default_changes(&self) -> Changes {
+        self.changes.over(Changes::default())
+    }
+
+    pub fn is_read_only(&self, subject: &Subject) -> bool {
+        self.rules_for(subject).any(|rule| rule.read_only)
+    }
+
+    pub(crate) fn check_writable(&self, subject: &Subject) -> netsluice_api::Result<()> {
+        if self.is_read_only(subject) {
+            return Err(crate::denied(format!("the policy makes {} read-only", subject.name)));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn rules_for<'a>(
+        &'a self,
+        subject: &Subject,
+    ) -> impl Iterator<Item = &'a DeviceRule> {
+        self.devices.iter().filter(|rule| rule.covers(subject))
+    }
+
+    /// One list of `cli_policy`, with what the device's rules add to it.
+    pub(crate) fn cli_list<'a, T: 'a>(
+        &'a self,
+        subject: &Subject,
+        list: fn(&CliPolicy) -> &Vec<T>,
+    ) -> impl Iterator<Item = &'a T> {
+        std::iter::once(&self.cli_policy)
+            .chain(self.rules_for(subject).map(|rule| &rule.cli_policy))
+            .flat_map(list)
+    }
+}

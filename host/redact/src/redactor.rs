@@ -1,0 +1,126 @@
+//! Puts the ways of finding secrets together, and replaces what they find.
+
+use std::borrow::Cow;
+
+use ring::hmac;
+
+use crate::rules::baseline;
+use crate::{Literals, SecretRules, Span, json, lines, token, xml};
+
+/// How many times JSON inside a JSON string is decoded. Deeper, it is redacted as text.
+const MAX_NESTING: u8 = 4;
+
+/// Makes the same token for the same secret for as long as its key is kept.
+#[derive(Clone, Debug)]
+pub struct Redactor {
+    key: hmac::Key,
+}
+
+impl Redactor {
+    pub fn new(key: [u8; 32]) -> Self {
+        Self { key: hmac::Key::new(hmac::HMAC_SHA256, &key) }
+    }
+
+    /// The token for a secret, such as `<secret:1a2b3c4d5e6f>`.
+    pub fn token(&self, value: &str) -> String {
+        token::make(&self.key, value)
+    }
+
+    /// Replaces each secret with its token. Text without one is borrowed.
+    pub fn redact<'a>(
+        &self,
+        rules: &SecretRules,
+        literals: &Literals,
+        text: &'a str,
+    ) -> Cow<'a, str> {
+        Pass { redactor: self, rules, literals, nesting: 0 }.any(text)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'a> {
+    pub redactor: &'a Redactor,
+    rules: &'a SecretRules,
+    literals: &'a Literals,
+    nesting: u8,
+}
+
+impl Pass<'_> {
+    /// Redacts the contents of a JSON string.
+    pub fn nested<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        Self { nesting: self.nesting + 1, ..*self }.any(text)
+    }
+
+    fn any<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let Some(document) = (self.nesting < MAX_NESTING).then(|| json::locate(text)).flatten()
+        else {
+            return self.plain(text);
+        };
+        if !self.may_hold_secrets(text) {
+            return Cow::Borrowed(text);
+        }
+        let mut output = String::with_capacity(text.len());
+        let (mut rest, mut next) = (text, Some(document));
+        while let Some(document) = next {
+            output.push_str(&self.plain(&rest[..document.start]));
+            json::redact(self, &rest[document.clone()], &mut output);
+            rest = &rest[document.end..];
+            next = json::locate(rest);
+        }
+        output.push_str(&self.plain(rest));
+        if output == text { Cow::Borrowed(text) } else { Cow::Owned(output) }
+    }
+
+    fn may_hold_secrets(&self, text: &str) -> bool {
+        let triggers =
+            [&baseline().names.triggers, &baseline().lines.triggers, &self.rules.triggers];
+        triggers.iter().any(|words| words.occur_in(text)) || text.contains("\\u") || {
+            let mut spans = Vec::new();
+            self.literals.find(text, &mut spans);
+            !spans.is_empty()
+        }
+    }
+
+    fn plain<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut spans = Vec::new();
+        lines::find(&baseline().lines, text, &mut spans);
+        lines::find(self.rules, text, &mut spans);
+        lines::find_private_keys(text, &mut spans);
+        self.literals.find(text, &mut spans);
+        let is_xml = xml::find(text, &mut spans);
+        spans.retain(|span| !span.is_empty() && !token::is_token(&text[span.clone()]));
+        if spans.is_empty() {
+            return Cow::Borrowed(text);
+        }
+
+        let (mut output, mut copied) = (String::with_capacity(text.len()), 0);
+        for span in merged(spans) {
+            output.push_str(&text[copied..span.start]);
+            copied = span.end;
+            let secret = &text[span];
+            if is_xml {
+                let token = self
+                    .redactor
+                    .token(&quick_xml::escape::unescape(secret).unwrap_or(secret.into()));
+                output.push_str(&quick_xml::escape::escape(token));
+            } else {
+                output.push_str(&self.redactor.token(secret));
+            }
+        }
+        output.push_str(&text[copied..]);
+        Cow::Owned(output)
+    }
+}
+
+/// In order, with those that overlap joined.
+fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    spans
+}

@@ -1,0 +1,45 @@
+//! Finds secrets by the names of XML elements. The XML may be a fragment, or sit among other text.
+
+use crate::Span;
+use crate::names::{is_secret_squashed, is_setting, squash};
+
+/// Returns whether the text holds any element.
+pub(crate) fn find(text: &str, spans: &mut Vec<Span>) -> bool {
+    if memchr::memmem::find(text.as_bytes(), b"</").is_none() {
+        return false;
+    }
+    let mut path: Vec<String> = Vec::new();
+    // Where the content of the innermost element starts, while it has no child.
+    let mut content = None;
+    let (mut at, mut any) = (0, false);
+    while let Some(open) = text[at..].find('<').map(|offset| at + offset) {
+        if text[open..].starts_with("<![CDATA[") {
+            at = text[open..].find("]]>").map_or(text.len(), |end| open + end);
+            continue;
+        }
+        let Some(close) = text[open + 1..].find(['<', '>']).map(|offset| open + 1 + offset) else {
+            break;
+        };
+        at = close;
+        let tag = &text[open + 1..close];
+        if text[close..].starts_with('<') || tag.ends_with('/') || tag.starts_with(['?', '!']) {
+            continue;
+        }
+        let name = squash(tag.split_whitespace().next().unwrap_or_default());
+        if !tag.starts_with('/') {
+            path.push(name);
+            content = Some(close + 1);
+        } else if let Some(depth) = path.iter().rev().take(4).position(|open| *open == name) {
+            path.truncate(path.len() - depth);
+            any = true;
+            if let Some(start) = content.take().filter(|_| depth == 0 && is_secret_squashed(&path))
+            {
+                let value = text[start..open].trim();
+                let start = open - text[start..open].trim_start().len();
+                spans.extend((!is_setting(&path, value)).then_some(start..start + value.len()));
+            }
+            path.pop();
+        }
+    }
+    any
+}
