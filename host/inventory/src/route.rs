@@ -134,7 +134,10 @@ impl<'a> Route<'a> {
     ) -> Result<Endpoint> {
         let entry = Entry { fields: target.testbed.devices.get(name)?, ..target };
         if !entry.fields.is_set() {
-            return Err(fault("it is not under `devices`"));
+            return server_endpoint(Entry {
+                fields: target.testbed.shared.get("servers")?.get(name)?,
+                ..target
+            });
         }
         let connection = match via {
             Some(via) => entry.connection(via)?,
@@ -189,6 +192,27 @@ pub(crate) fn onward_protocol(connection: Connection) -> Result<Option<CliProtoc
         .get("command")?
         .parse(HopCommand::EXPECTED, HopCommand::parse)?
         .map(|command| command.protocol))
+}
+
+/// An entry of `testbed.servers`, which holds its address and credentials itself.
+fn server_endpoint(entry: Entry) -> Result<Endpoint> {
+    if !entry.fields.is_set() {
+        return Err(fault("it is not under `devices` or `testbed.servers`"));
+    }
+    let server = Connection { entry, fields: entry.fields };
+    let address =
+        server.get("address")?.or(server.get("server")?).items().next().unwrap_or(Field::UNSET);
+    let host = address
+        .parse("an IP address or a host name", parse_host)?
+        .ok_or_else(|| fault("it has no `address`"))?;
+    let port = server.get("custom")?.get("port")?.parse("a number from 1 to 65535", parse_port)?;
+    let destination = Destination { user: None, host: host.to_owned(), port };
+    direct_endpoint(
+        server,
+        "ssh",
+        SSH_PORT,
+        Some(HopCommand { protocol: CliProtocol::Ssh, destination, options: Vec::new() }),
+    )
 }
 
 fn check_length(hops: usize) -> Result<()> {
