@@ -1,0 +1,178 @@
+//! Which values of Genie's models move on a network where nothing has happened.
+//!
+//! Genie's own exclude lists go by key alone, and hide a neighbour's `state`, `routes` and `version` with the rest.
+//! Here the value has to look the part too, and anything doubtful is shown.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use serde_json::Value;
+
+use crate::paths::{Key, children};
+
+/// Maps in which every number is a count. A key matches by itself or after an underscore.
+const COUNTER_MAPS: &[&str] = &["counters", "statistics", "stats", "accounting", "uptime"];
+/// Maps whose keys are names that somebody chose, and so mean nothing: a VRF may be called `stats`.
+const NAME_MAPS: &[&str] = &[
+    "aces",
+    "acls",
+    "instance",
+    "neighbor",
+    "neighbors",
+    "peer_policy",
+    "peer_session",
+    "prefix_set_name",
+    "vrf",
+    "vrfs",
+];
+/// Words that mark a setting or the size of a table, even among counters.
+const STABLE_WORDS: &[&str] = &[
+    "configured",
+    "entries",
+    "id",
+    "interfaces",
+    "interval",
+    "limit",
+    "neighbors",
+    "prefixes",
+    "routes",
+    "state",
+    "threshold",
+];
+
+/// Numbers that count events or gauge use. A key matches by itself or after an underscore.
+const COUNTS: &[&str] = &[
+    "pkts",
+    "octets",
+    "pkts_in",
+    "pkts_out",
+    "chars_in",
+    "chars_out",
+    "packets_in",
+    "packets_out",
+    "bytes_in",
+    "bytes_out",
+    "in_packets",
+    "out_packets",
+    "in_rate",
+    "out_rate",
+    "in_errors",
+    "out_errors",
+    "crc_errors",
+    "drops",
+    "discards",
+    "matched_packets",
+    "packet_count",
+    "byte_count",
+    "hit_count",
+    "match_count",
+    "bpdu_sent",
+    "bpdu_received",
+    "msg_rcvd",
+    "msg_sent",
+    "msgrecvd",
+    "msgsent",
+    "bytesrecvd",
+    "bytessent",
+    "keepaliverecvd",
+    "keepalivesent",
+    "table_version",
+    "tableversion",
+    "neighbortableversion",
+    "tbl_ver",
+    "input_queue",
+    "output_queue",
+    "total_output_drop",
+    "memory_usage",
+    "total_memory",
+    "bytes_free",
+    "total_free_bytes",
+    "disk_free_space",
+    "disk_used_space",
+    "last_seq_number",
+    "srtt",
+    "rto",
+];
+/// Whatever their form, these only tell the time or the load.
+const CLOCKS: &[&str] = &[
+    "age",
+    "message_age",
+    "up_time",
+    "up_down",
+    "updated",
+    "elapsed_time",
+    "elapsedtime",
+    "dead_time",
+    "dead_timer",
+    "time_remaining",
+    "remaining_lifetime",
+    "expire",
+    "expires",
+    "expiration",
+    "expire_time",
+    "hello_expiration",
+    "message_expires",
+    "next_hello_sent",
+    "next_query_sent_in",
+    "lastread",
+    "lastwrite",
+    "last_read",
+    "last_written",
+    "rxload",
+    "txload",
+    "reftime",
+    "reference_time",
+    "receive_time",
+];
+/// Timers that run if they read like `00:00:07`, and are settings if they are a plain number.
+const TIMERS: &[&str] =
+    &["hello_timer", "hello_due", "hold_timer", "holdtime", "hold_time", "bsr_next_bootstrap"];
+/// A link-state record is renumbered at each refresh. Elsewhere a sequence number is configuration.
+const LINK_STATE_MAPS: &[&str] = &["lsas", "lsp_log", "lsdb", "level_db"];
+const LINK_STATE_STAMPS: &[&str] = &["seq_num", "seq", "sequence", "checksum", "lifetime"];
+
+static ELAPSED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"^(?:(?:\d+[wd] ?)*\d+:\d\d:\d\d(?:\.\d+)?|(?:\d+[ywdhms]){2,}|[Nn]ever)(?: ago)?$")
+        .ok()
+});
+
+/// Whether `value`, found at `path`, is a counter or a running timer, or a map of nothing else.
+pub(crate) fn is_volatile(path: &[Key], value: &Value) -> bool {
+    let names: Vec<&str> = path.iter().filter_map(|key| key.name()).collect();
+    let is_chosen = |index: usize| index > 0 && NAME_MAPS.contains(&names[index - 1]);
+    let among_counters = (0..names.len())
+        .any(|index| ends_with_any(names[index], COUNTER_MAPS) && !is_chosen(index));
+    if value.is_object() || value.is_array() {
+        // Anywhere else a new entry is news, even if all that it holds is its uptime.
+        return among_counters
+            && children(value)
+                .all(|child| is_volatile(&[path, &[child.key]].concat(), child.value));
+    }
+    let Some(&key) = names.last().filter(|_| !value.is_boolean()) else { return false };
+    if key.contains("uptime")
+        || key.starts_with("time_since_")
+        || key.starts_with("time_elapsed_")
+        || key.ends_with("expires_in")
+    {
+        return true;
+    }
+    if key.split('_').any(|word| STABLE_WORDS.contains(&word)) && key != "last_state_change" {
+        return false;
+    }
+    let is_count =
+        value.is_number() || value.as_str().is_some_and(|text| text.parse::<u64>().is_ok());
+    let is_elapsed =
+        value.as_str().zip(ELAPSED.as_ref()).is_some_and(|(text, elapsed)| elapsed.is_match(text));
+    CLOCKS.contains(&key)
+        || (is_count && (among_counters || ends_with_any(key, COUNTS)))
+        || (is_elapsed && (among_counters || key.starts_with("last_") || TIMERS.contains(&key)))
+        || ends_with_any(key, &["cksum_sum", "lsa_checksum"])
+        || (LINK_STATE_STAMPS.contains(&key)
+            && names.iter().any(|name| LINK_STATE_MAPS.contains(name)))
+}
+
+fn ends_with_any(key: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| {
+        key.strip_suffix(ending).is_some_and(|start| start.is_empty() || start.ends_with('_'))
+    })
+}
