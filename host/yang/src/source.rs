@@ -1,0 +1,183 @@
+//! What the compiler is given: module texts, and which of them a device implements.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use netsluice_api::ErrorCode;
+
+use crate::catalog::{Catalog, Warning};
+
+const MAX_FILE_BYTES: u64 = 32 << 20;
+const MAX_FOLDER_BYTES: usize = 512 << 20;
+const MAX_FILES: usize = 20_000;
+
+/// The text of one module or submodule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// What warnings call it, such as a file name. The module's own name comes from the text.
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into() }
+    }
+
+    /// Bytes that are not UTF-8, such as a Latin-1 name in a description, become U+FFFD.
+    pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Self {
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
+        Self::new(name, text)
+    }
+}
+
+/// What a device says of its modules. By default all are implemented, at their newest revision, with every feature.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// The implemented modules by name. Any other lends definitions, but adds no nodes, augments or deviations.
+    pub implemented: Option<BTreeMap<String, Implemented>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Implemented {
+    /// `None` is the newest.
+    pub revision: Option<String>,
+    /// `None` is all of them.
+    pub features: Option<BTreeSet<String>>,
+}
+
+/// The modules in a folder.
+#[derive(Debug, Default)]
+pub struct Folder {
+    pub sources: Vec<Source>,
+    /// The `.yang` files that could not be read.
+    pub skipped: Vec<Warning>,
+}
+
+impl Folder {
+    /// Compiles the sources. Skipped files are among the catalog's warnings.
+    pub fn compile(&self, options: &Options) -> Catalog {
+        let mut catalog = crate::compile(&self.sources, options);
+        catalog.warnings.splice(..0, self.skipped.iter().cloned());
+        catalog
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("cannot read the YANG folder {}: {cause}", .folder.display())]
+    Unreadable { folder: PathBuf, cause: io::Error },
+    #[error("{} holds no .yang files (subfolders are not searched)", .0.display())]
+    NoModules(PathBuf),
+    #[error("{} holds more than {MAX_FILES} .yang files or {} MiB of them", .0.display(), MAX_FOLDER_BYTES >> 20)]
+    TooLarge(PathBuf),
+}
+
+impl From<ReadError> for netsluice_api::Error {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::TooLarge(_) => ErrorCode::LimitExceeded,
+            ReadError::Unreadable { .. } | ReadError::NoModules(_) => ErrorCode::InvalidArgument,
+        }
+        .error(error.to_string())
+    }
+}
+
+/// Reads the `.yang` files directly in `folder`, and nothing else.
+pub fn read_dir(folder: &Path) -> Result<Folder, ReadError> {
+    let unreadable = |cause| ReadError::Unreadable { folder: folder.to_owned(), cause };
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder).map_err(unreadable)? {
+        paths.extend(Some(entry.map_err(unreadable)?.path()).filter(|path| is_yang(path)));
+        if paths.len() > MAX_FILES {
+            return Err(ReadError::TooLarge(folder.to_owned()));
+        }
+    }
+    if paths.is_empty() {
+        return Err(ReadError::NoModules(folder.to_owned()));
+    }
+    paths.sort_unstable();
+
+    let mut found = Folder::default();
+    let mut total = 0;
+    for path in paths {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        match read_file(&path) {
+            Ok(bytes) => {
+                total += bytes.len();
+                found.sources.push(Source::from_bytes(name, bytes));
+            }
+            Err(cause) => found.skipped.push(Warning {
+                source: name,
+                line: None,
+                message: format!("skipped: {cause}"),
+            }),
+        }
+        if total > MAX_FOLDER_BYTES {
+            return Err(ReadError::TooLarge(folder.to_owned()));
+        }
+    }
+    Ok(found)
+}
+
+fn is_yang(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("yang"))
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    if path.is_symlink() && !is_yang(&path.canonicalize()?) {
+        return Err(io::Error::other("it links to something that is not a .yang file"));
+    }
+    // Opening a named pipe would block.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_modules_as_people_save_them_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name: &str, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
+        write("a.YANG", b"\xef\xbb\xbfmodule a {\r\n namespace a; prefix a;\r\n leaf x {\r\n type int8; description \"caf\xe9\r\n  two\"; } }");
+        write("notes.txt", b"module b { namespace b; prefix b; leaf y { type int8; } }");
+        fs::create_dir(folder.path().join("folder.yang")).unwrap();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(
+            folder.path().join("notes.txt"),
+            folder.path().join("link.yang"),
+        )
+        .unwrap();
+
+        let catalog = read_dir(folder.path()).unwrap().compile(&Options::default());
+        assert_eq!(catalog.leaf_listing(), ["/x\trw\tint8"]);
+        assert_eq!(catalog.find("/x")[0].description(), Some("caf\u{fffd} two"));
+        assert_eq!(
+            catalog.warnings()[0].to_string(),
+            "folder.yang: skipped: it is not a regular file"
+        );
+    }
+
+    #[test]
+    fn a_folder_without_modules_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(matches!(read_dir(folder.path()), Err(ReadError::NoModules(_))));
+        assert!(matches!(
+            read_dir(&folder.path().join("absent")),
+            Err(ReadError::Unreadable { .. })
+        ));
+    }
+}
