@@ -100,9 +100,11 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn branch(&mut self, before: &'a Value, after: &'a Value) {
         let mut pairs = pair_up(before, after);
+        // Genie's order: at the top level added, removed, then shared keys; below it, shared keys come first.
         if self.path.is_empty() {
-            // At the top level alone, Genie lists what was added, then what was removed, then the rest.
             pairs.sort_by_key(|pair| (pair.before.is_some(), pair.after.is_some()));
+        } else {
+            pairs.sort_by_key(|pair| pair.before.is_none() || pair.after.is_none());
         }
         for Pair { key, before, after } in pairs {
             if key.name().is_some_and(|name| self.is_excluded(name)) {

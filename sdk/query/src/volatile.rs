@@ -76,6 +76,10 @@ const COUNTS: &[&str] = &[
     "bytessent",
     "keepaliverecvd",
     "keepalivesent",
+    "updatesrecvd",
+    "updatessent",
+    "rcv_packets",
+    "rcv_bytes",
     "table_version",
     "tableversion",
     "neighbortableversion",
@@ -125,8 +129,19 @@ const CLOCKS: &[&str] = &[
     "receive_time",
 ];
 /// Timers that run if they read like `00:00:07`, and are settings if they are a plain number.
-const TIMERS: &[&str] =
-    &["hello_timer", "hello_due", "hold_timer", "holdtime", "hold_time", "bsr_next_bootstrap"];
+const TIMERS: &[&str] = &[
+    "hello_timer",
+    "hello_due",
+    "hold_timer",
+    "holdtime",
+    "hold_time",
+    "bsr_next_bootstrap",
+    "rp_candidate_next_advertisement",
+    "keepalive",
+    "received_timestamp",
+    "creation_time",
+    "time_to_live",
+];
 /// A link-state record is renumbered at each refresh. Elsewhere a sequence number is configuration.
 const LINK_STATE_MAPS: &[&str] = &["lsas", "lsp_log", "lsdb", "level_db"];
 const LINK_STATE_STAMPS: &[&str] = &["seq_num", "seq", "sequence", "checksum", "lifetime"];

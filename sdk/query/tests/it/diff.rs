@@ -14,11 +14,11 @@ fn the_text_is_genies_and_the_changes_match_it() {
     let before = json!({"Gi2": {"vlans": [1, 2], "10": 1e-7, "9": null}, "a": 1});
     let after = json!({"Gi2": {"vlans": [1, 3]}, "z": {"up": true, "list": [""]}});
     let found = diff(&before, &after, &Options::default()).unwrap();
-    let expected = "+z:\n+ list:\n+  index[0]:\n+ up: True\n-a: 1\n Gi2:\n- 9: None\n- 10: 1e-07\n  vlans:\n-  index[1]: 2\n+  index[1]: 3";
+    let expected = "+z:\n+ list:\n+  index[0]:\n+ up: True\n-a: 1\n Gi2:\n  vlans:\n-  index[1]: 2\n+  index[1]: 3\n- 9: None\n- 10: 1e-07";
     assert_eq!(found.text, expected);
     assert_eq!(found.changes.len(), 5);
     assert_eq!(
-        json!(found.changes[4]),
+        json!(found.changes[2]),
         json!({"path": ["Gi2", "vlans", 1], "kind": "modified", "before": 2, "after": 3})
     );
     assert_eq!(diff(&before, &before, &Options::default()).unwrap(), Diff::default());

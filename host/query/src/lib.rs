@@ -1,1 +1,0 @@
-//! Dq queries and Genie-style diffs over JSON.
