@@ -1,0 +1,78 @@
+//! Finds where the echo of a typed line ends. Whatever came before it is not the answer.
+
+use crate::profile::Profile;
+
+/// How much of a command's start or end identifies an echo that was scrolled or repainted.
+const TELLING: usize = 10;
+
+/// Blanks are left out of every comparison, because wrapping adds and drops them.
+pub(crate) struct Echo {
+    typed: Vec<u8>,
+    /// How much has come back on lines that wrapped or were interrupted.
+    seen: usize,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// The echo is still to come, or to be completed.
+    Pending,
+    /// This line ends the echo.
+    Ends,
+    /// The echo ended early, and this line is output.
+    Ended,
+}
+
+impl Echo {
+    pub fn new(line: &str) -> Self {
+        Self { typed: squeeze(line.as_bytes()), seen: 0 }
+    }
+
+    /// Judges the next complete line.
+    pub fn line(&mut self, line: &[u8], prompt: &[u8], profile: &Profile) -> Verdict {
+        let whole = squeeze(line);
+        if self.typed.is_empty() || whole == self.typed[self.seen..] {
+            return Verdict::Ends;
+        }
+        let message = profile.syslog_start(line);
+        let (words, prompt) = (squeeze(&line[..message.unwrap_or(line.len())]), squeeze(prompt));
+        let mut shown = &words[..];
+        while let Some(rest) = shown.strip_prefix(&prompt[..]).filter(|_| !prompt.is_empty()) {
+            shown = rest;
+        }
+        if shown.is_empty() {
+            return Verdict::Pending;
+        }
+        // A line that is redrawn after an interruption starts again.
+        if let Some(from) =
+            [self.seen, 0].into_iter().find(|&from| self.typed[from..].starts_with(shown))
+        {
+            self.seen = from + shown.len();
+            return if self.seen == self.typed.len() { Verdict::Ends } else { Verdict::Pending };
+        }
+        match (self.resembles(shown), message, self.seen) {
+            (true, ..) => Verdict::Ends,
+            (false, None, 1..) => Verdict::Ended,
+            _ => Verdict::Pending,
+        }
+    }
+
+    /// Whether `shown` is the line scrolled sideways, repainted, masked, or with its words completed.
+    fn resembles(&self, shown: &[u8]) -> bool {
+        let typed = &self.typed;
+        if shown.ends_with(typed) {
+            return true;
+        }
+        let mut letters = shown.iter();
+        let completed = shown.first() == typed.first()
+            && typed.iter().all(|byte| letters.any(|shown| shown == byte));
+        let shares = |part: &[u8]| shown.windows(TELLING).any(|window| window == part);
+        let Some(last) = typed.len().checked_sub(TELLING) else { return completed };
+        // After part of the echo, a line that starts like the command is output that quotes it.
+        shares(&typed[last..])
+            || (self.seen == 0 && (completed || shown.starts_with(&typed[..TELLING])))
+    }
+}
+
+fn squeeze(bytes: &[u8]) -> Vec<u8> {
+    bytes.iter().copied().filter(|byte| byte.is_ascii_graphic() && *byte != b'^').collect()
+}

@@ -1,0 +1,378 @@
+//! One line typed at a known prompt, and everything up to the next prompt or question.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use memchr::{memchr, memmem};
+use netsluice_api::{ErrorCode, Result};
+use secrecy::SecretString;
+use tokio::time::Instant;
+
+use crate::Pace;
+use crate::echo::{Echo, Verdict};
+use crate::keys::CTRL_C;
+use crate::link::{FOREVER, Link};
+use crate::profile::{PagerKey, Pattern, Profile, Prompt, matches};
+use crate::reply::{Complaint, Reply, set_aside};
+use crate::transcript::{self, LONGEST_PROMPT, Resting, last_words, lossy};
+
+/// A logged-in command line.
+pub(crate) struct Terminal {
+    pub link: Link,
+    pub profile: Arc<Profile>,
+    pub pace: Pace,
+    pub prompt: Prompt,
+    /// Whether the device echoes what is typed; unknown until the first command.
+    pub echoes: Option<bool>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// The line shows data, and the prompt stays as it is.
+    Read,
+    /// The line may change the mode or the host name.
+    Change,
+    /// Free text follows the line, so there may be no prompt.
+    OpenText,
+    /// The line is free text, and more follows.
+    Text,
+}
+
+pub(crate) enum End {
+    Prompt,
+    /// The device waits for the answer to this.
+    Question(String),
+    /// The device waits for more text.
+    Text,
+}
+
+enum Step {
+    Finish(Prompt),
+    Ask,
+    AwaitText,
+    Page(PagerKey),
+    /// Press Enter, to see whether the prompt that seems to start at this offset comes back.
+    Nudge(usize),
+    Interrupt,
+    GiveUp,
+}
+
+/// A prompt in doubt: where it starts, and what it would be.
+struct Doubt {
+    start: usize,
+    prompt: Prompt,
+}
+
+pub(crate) struct Exchange<'a> {
+    pub terminal: &'a mut Terminal,
+    line: &'a str,
+    purpose: Purpose,
+    /// `None` once the echo is over.
+    echo: Option<Echo>,
+    /// Where the output starts; until the echo is over, where the next line to judge starts.
+    start: usize,
+    /// Text before this has been acted on.
+    floor: usize,
+    /// Where the output ends, once that is known.
+    end: Option<usize>,
+    doubt: Option<Doubt>,
+    /// The key last given to a pager, and where its marker was.
+    paged: Option<(PagerKey, usize)>,
+    /// When to press Ctrl-C.
+    pub interrupt_at: Option<Instant>,
+}
+
+impl<'a> Exchange<'a> {
+    pub async fn begin(
+        terminal: &'a mut Terminal,
+        line: &'a str,
+        keys: &[u8],
+        purpose: Purpose,
+    ) -> Result<Self> {
+        let link = &mut terminal.link;
+        while link.hear(Duration::ZERO).await? {}
+        link.screen.discard(if terminal.echoes == Some(true) {
+            link.screen.line_start()
+        } else {
+            link.screen.text().len()
+        });
+        link.press(keys).await?;
+        let echo = Some(Echo::new(line));
+        Ok(Self {
+            terminal,
+            line,
+            purpose,
+            echo,
+            start: 0,
+            floor: 0,
+            end: None,
+            doubt: None,
+            paged: None,
+            interrupt_at: None,
+        })
+    }
+
+    /// Reads on until the device wants something. A question that is `expected` needs no silence.
+    pub async fn wait(&mut self, expected: &[&Pattern]) -> Result<End> {
+        loop {
+            self.follow_echo();
+            let (mut wait, mut step) = self.assess(expected);
+            if let Some(left) =
+                self.interrupt_at.map(|at| at.saturating_duration_since(Instant::now()))
+                && left < wait
+                && self.echo.is_none()
+            {
+                (wait, step) = (left, Step::Interrupt);
+            }
+            if self.terminal.link.hear_more(wait).await? {
+                continue;
+            }
+            if self.echo.take().is_some() {
+                self.start = 0;
+                if !self.line.is_empty() {
+                    self.terminal.echoes = Some(false);
+                }
+            }
+            let Resting { start, text, .. } = self.resting();
+            match step {
+                Step::Finish(prompt) => {
+                    self.end = Some(self.confirmed(&prompt).unwrap_or(start));
+                    self.terminal.prompt = prompt;
+                    return Ok(End::Prompt);
+                }
+                Step::Ask => return Ok(End::Question(lossy(text))),
+                Step::AwaitText => return Ok(End::Text),
+                Step::Page(key) => self.page(key, start).await?,
+                Step::Nudge(from) => {
+                    let prompt = self.terminal.profile.prompt(text).filter(|_| from == start);
+                    self.doubt = Some(Doubt {
+                        start: from,
+                        prompt: prompt.unwrap_or(self.terminal.prompt.clone()),
+                    });
+                    self.answer(self.terminal.profile.enter()).await?;
+                }
+                Step::Interrupt => {
+                    self.interrupt_at = None;
+                    self.terminal.link.press(&[CTRL_C]).await?;
+                }
+                Step::GiveUp => {
+                    return Err(self
+                        .terminal
+                        .link
+                        .error(ErrorCode::Timeout, "it has stopped responding"));
+                }
+            }
+        }
+    }
+
+    pub async fn answer(&mut self, keys: &[u8]) -> Result<()> {
+        let link = &mut self.terminal.link;
+        link.screen.seal();
+        self.floor = link.screen.text().len();
+        link.press(keys).await
+    }
+
+    /// Answers with a password. The output so far is dropped.
+    pub async fn answer_secretly(&mut self, secret: &SecretString) -> Result<()> {
+        (self.start, self.floor, self.doubt, self.paged) = (0, 0, None, None);
+        let Terminal { link, profile, pace, .. } = &mut *self.terminal;
+        link.type_secret(secret, profile.enter(), pace.quiet).await
+    }
+
+    /// The output so far, without the prompt and what is not an answer.
+    pub fn reply(self) -> Result<Reply> {
+        let Terminal { link, profile, prompt, .. } = self.terminal;
+        let mut bytes = link.screen.take();
+        let mut notices = Vec::new();
+        let mut end = self.end.unwrap_or(bytes.len()).max(self.start);
+        // A prompt is drawn again after a message, and for an Enter that was not needed.
+        while let Some(line) = last_words(&bytes[..end], self.start, profile)
+            && ((line.text == prompt.text && (line.buried || self.doubt.is_some()))
+                || matches(&profile.prompts.preamble, line.text))
+        {
+            end = line.start;
+        }
+        set_aside(&mut bytes.split_off(end), &mut notices, profile);
+        set_aside(&mut bytes.drain(..self.start).collect(), &mut notices, profile);
+        if !profile.syslog.as_ref().is_some_and(|syslog| {
+            self.purpose == Purpose::Read && syslog.shown_by.is_match(self.line)
+        }) {
+            set_aside(&mut bytes, &mut notices, profile);
+        }
+        let written = bytes.trim_ascii_end().len();
+        bytes.truncate(if written == 0 {
+            0
+        } else {
+            memchr(b'\n', &bytes[written..]).map_or(bytes.len(), |feed| written + feed + 1)
+        });
+        link.check_size(bytes.len())?;
+        let complaint = match self.purpose {
+            Purpose::Read => Complaint::opening(&bytes, self.line, profile),
+            _ => Complaint::anywhere(&bytes, profile),
+        };
+        Ok(Reply {
+            bytes,
+            exit_status: None,
+            mode: prompt.mode,
+            complaint,
+            notices,
+            question: None,
+        })
+    }
+
+    fn follow_echo(&mut self) {
+        let Terminal { link, profile, prompt, echoes, .. } = &mut *self.terminal;
+        let text = &link.screen.text()[..link.screen.line_start()];
+        while let Some(echo) = &mut self.echo
+            && let Some(length) = memchr(b'\n', &text[self.start..])
+        {
+            let line = &text[self.start..][..length];
+            if *echoes == Some(false) && line.trim_ascii() != self.line.trim().as_bytes() {
+                self.echo = None;
+                self.start += usize::from(line.is_empty());
+                break;
+            }
+            let verdict = echo.line(line, &prompt.text, profile);
+            if verdict != Verdict::Ended {
+                self.start += length + 1;
+            }
+            if verdict != Verdict::Pending {
+                self.echo = None;
+                *echoes = (!self.line.trim().is_empty()).then_some(true).or(*echoes);
+            }
+        }
+    }
+
+    fn resting(&self) -> Resting<'_> {
+        let floor = if self.echo.is_some() { 0 } else { self.floor.max(self.start) };
+        transcript::resting(&self.terminal.link.screen, floor, &self.terminal.profile)
+    }
+
+    /// What to do if the device now stays silent, and for how long it must.
+    fn assess(&self, expected: &[&Pattern]) -> (Duration, Step) {
+        let pace = self.terminal.pace;
+        let least = match (&self.echo, self.terminal.echoes) {
+            (Some(_), Some(true)) => return (pace.stalled, Step::GiveUp),
+            (Some(_), None) if !self.line.is_empty() => pace.patience,
+            _ => Duration::ZERO,
+        };
+        let (wait, step) =
+            self.assess_line(self.resting(), expected).unwrap_or_else(|| self.assess_silence());
+        (wait.max(least), step)
+    }
+
+    fn assess_line(&self, resting: Resting<'_>, expected: &[&Pattern]) -> Option<(Duration, Step)> {
+        let Terminal { profile, pace, prompt, link, .. } = &*self.terminal;
+        let line = Some(resting.text).filter(|line| !line.is_empty())?;
+        if line == prompt.text {
+            return Some((self.doubt_about_prompt(resting), Step::Finish(prompt.clone())));
+        }
+        if let Some(pager) = profile.pagers.iter().find(|pager| pager.marker.is_match(line)) {
+            return Some((Duration::ZERO, Step::Page(pager.key)));
+        }
+        if expected.iter().any(|question| question.is_match(line)) {
+            return Some((Duration::ZERO, Step::Ask));
+        }
+        if let Some(other) = profile.prompt(line) {
+            let believed = self.confirmed(&other).is_some()
+                || self.purpose != Purpose::Read && self.foresees(&other);
+            return Some(if believed {
+                (Duration::ZERO, Step::Finish(other))
+            } else {
+                (pace.quiet, Step::Nudge(resting.start))
+            });
+        }
+        if profile.question(line).is_some() {
+            // Far into a long output, it is more likely a pause after a description that asks something.
+            return Some((
+                if resting.start < LONGEST_PROMPT { pace.quiet } else { pace.patience },
+                Step::Ask,
+            ));
+        }
+        // The output's last line had no line end.
+        let unfinished = link.screen.text().trim_ascii_end();
+        (self.purpose == Purpose::Read && !resting.buried && line.ends_with(&prompt.text))
+            .then(|| (pace.quiet, Step::Nudge(unfinished.len() - prompt.text.len())))
+    }
+
+    fn assess_silence(&self) -> (Duration, Step) {
+        let Terminal { profile, pace, prompt, link, .. } = &*self.terminal;
+        let (text, line) = (link.screen.text(), link.screen.line());
+        let recent =
+            &text[self.floor.max(self.start).max(text.len().saturating_sub(4 * LONGEST_PROMPT))..];
+        // A line-buffered terminal echoes the space and waits for Enter.
+        if self.paged == Some((PagerKey::Space, link.screen.line_start()))
+            && !line.is_empty()
+            && line.len() < 3
+            && line.trim_ascii().is_empty()
+        {
+            return (pace.quiet, Step::Page(PagerKey::Enter));
+        }
+        match self.purpose {
+            Purpose::Text => (pace.settle, Step::AwaitText),
+            Purpose::OpenText if matches(&profile.text_invitation, recent) => {
+                (pace.settle, Step::AwaitText)
+            }
+            Purpose::OpenText => (pace.patience, Step::AwaitText),
+            // The prompt came, and then a message that the driver does not know.
+            Purpose::Read if line.is_empty() && memmem::find(recent, &prompt.text).is_some() => {
+                (pace.patience, Step::Nudge(text.len()))
+            }
+            _ => (FOREVER, Step::GiveUp),
+        }
+    }
+
+    /// How long the known prompt must stand alone before it is believed.
+    fn doubt_about_prompt(&self, resting: Resting<'_>) -> Duration {
+        let Terminal { profile, pace, prompt, link, .. } = &*self.terminal;
+        let output = &link.screen.text()[self.start.min(resting.start)..resting.start];
+        if let Some(ending) =
+            profile.endings.iter().find(|ending| ending.command.is_match(self.line))
+            && !last_words(output, 0, profile)
+                .is_some_and(|last| ending.last_line.is_match(last.text))
+            && Complaint::opening(output, self.line, profile).is_none()
+        {
+            return pace.patience;
+        }
+        // An Enter that was pressed in vain brings a second prompt.
+        if self.doubt.is_some() && self.confirmed(prompt).is_none() {
+            pace.quiet
+        } else {
+            Duration::ZERO
+        }
+    }
+
+    /// If Enter brought back just the prompt that was in doubt, where that one starts.
+    fn confirmed(&self, prompt: &Prompt) -> Option<usize> {
+        let Terminal { profile, link, .. } = &*self.terminal;
+        let doubt = self.doubt.as_ref().filter(|doubt| doubt.prompt.repeats(prompt))?;
+        let between = last_words(&link.screen.text()[..self.resting().start], self.floor, profile);
+        between
+            .is_none_or(|line| matches(&profile.prompts.preamble, line.text))
+            .then_some(doubt.start)
+    }
+
+    /// Whether the host name in `other` is the known one, cut short or in full, or one just typed.
+    fn foresees(&self, other: &Prompt) -> bool {
+        let known = &self.terminal.prompt.host;
+        known.starts_with(&other.host)
+            || other.host.starts_with(known)
+            || self.line.split(' ').any(|word| word.as_bytes().starts_with(&other.host))
+    }
+
+    async fn page(&mut self, key: PagerKey, marker: usize) -> Result<()> {
+        let Terminal { link, profile, pace, .. } = &mut *self.terminal;
+        link.screen.scrub(marker);
+        self.paged = Some((key, marker));
+        match key {
+            PagerKey::Space => link.press(b" ").await,
+            PagerKey::Q => link.press(b"q").await,
+            PagerKey::Enter => {
+                link.press(profile.enter()).await?;
+                while link.screen.text().len() == marker && link.hear(pace.quiet).await? {}
+                link.screen.unfeed(marker);
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! A logged-in device, on a terminal or on SSH channels without one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_inventory::{CliConnection, CliProtocol};
+use netsluice_transport::{Dialer, ExecOutput, SshConnection, Stream};
+use tokio::time::timeout;
+
+use crate::dialogue::{Answer, Script};
+use crate::exchange::Terminal;
+use crate::login::Context;
+use crate::profile::Profile;
+use crate::reply::{Complaint, Reply};
+use crate::screen::Screen;
+use crate::startup::permitted;
+use crate::transcript::lines_from_end;
+use crate::{Limits, Mode, Origin, Pace, Sentry, keys};
+
+pub struct Session {
+    label: String,
+    profile: Arc<Profile>,
+    ssh: Option<SshConnection>,
+    /// Absent if each command runs on an SSH channel of its own.
+    terminal: Option<Terminal>,
+    /// For the lines that the session types itself.
+    own_limits: Limits,
+    /// False while an operation runs, so that one which fails or is dropped leaves it false.
+    in_step: bool,
+}
+
+impl Session {
+    /// Connects, logs in, gains privileges and sets the terminal up.
+    pub async fn open(
+        dialer: &Dialer,
+        connection: &CliConnection,
+        profile: Arc<Profile>,
+        sentry: &dyn Sentry,
+    ) -> Result<Self> {
+        let context = Context { connection, guard: dialer.login_guard(), sentry };
+        if connection.protocol == CliProtocol::Telnet {
+            let stream = dialer.telnet(&connection.endpoint).await?;
+            return Self::over(stream, dialer, connection, profile, sentry, Pace::default()).await;
+        }
+        let acknowledge = |challenge: &str| {
+            let question = challenge.trim().lines().next_back()?;
+            let answer = &profile
+                .disclaimer(question.as_bytes())
+                .filter(|_| connection.accept_banner)?
+                .answer;
+            sentry.before_send(answer, Origin::Login).ok().map(|()| answer.clone())
+        };
+        let ssh = dialer.ssh_acknowledging(&connection.endpoint, &acknowledge).await?;
+        let session = match runs_without_terminal(&ssh, &profile, context).await? {
+            true => Self::new(None, profile, context),
+            false => {
+                Self::over(ssh.shell().await?, dialer, connection, profile, sentry, Pace::default())
+                    .await?
+            }
+        };
+        Ok(Self { ssh: Some(ssh), ..session })
+    }
+
+    /// As [`Self::open`], on a stream that is already connected.
+    pub async fn over(
+        stream: Stream,
+        dialer: &Dialer,
+        connection: &CliConnection,
+        profile: Arc<Profile>,
+        sentry: &dyn Sentry,
+        pace: Pace,
+    ) -> Result<Self> {
+        let context = Context { connection, guard: dialer.login_guard(), sentry };
+        let terminal = Box::pin(Terminal::start(stream, profile.clone(), pace, context)).await?;
+        Ok(Self::new(Some(terminal), profile, context))
+    }
+
+    fn new(terminal: Option<Terminal>, profile: Arc<Profile>, context: Context<'_>) -> Self {
+        let label = context.connection.endpoint.label.clone();
+        Self { label, profile, ssh: None, terminal, own_limits: context.limits(), in_step: true }
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.terminal.as_ref().map_or(Mode::Exec, |terminal| terminal.prompt.mode)
+    }
+
+    /// False after a timeout, a lost connection or a dropped call: late bytes could answer the next command.
+    pub fn is_usable(&self) -> bool {
+        self.in_step && !self.ssh.as_ref().is_some_and(SshConnection::is_closed)
+    }
+
+    /// Runs a command that shows something and leaves the prompt as it is. A question is declined, and is an error.
+    pub async fn run(&mut self, line: &str, limits: Limits) -> Result<Reply> {
+        self.read(line, None, limits).await
+    }
+
+    /// As [`Self::run`], for a command that may never end: Ctrl-C is pressed after `duration`.
+    pub async fn run_for(
+        &mut self,
+        line: &str,
+        duration: Duration,
+        limits: Limits,
+    ) -> Result<Reply> {
+        let mut reply = self.read(line, Some(duration), limits).await?;
+        // A terminal echoes the key, and the command's summary follows on the same line or the next.
+        if let Some(at) = memchr::memmem::rfind(&reply.bytes, b"\n^C") {
+            reply.bytes.drain(at + 1..at + 3);
+        }
+        Ok(reply)
+    }
+
+    async fn read(
+        &mut self,
+        line: &str,
+        interrupt_after: Option<Duration>,
+        limits: Limits,
+    ) -> Result<Reply> {
+        let Some(terminal) = &self.terminal else { return self.exec(line, limits).await };
+        let mut script = terminal.prepare_read(line)?;
+        script.interrupt_after = interrupt_after;
+        let mut reply = self.perform(script, limits).await?;
+        if let Some(question) = reply.question {
+            let reason = format!("it asked \"{question}\", which was declined");
+            return Err(self.error(ErrorCode::CommandRejected, &reason));
+        }
+        if let Some(complaint) = reply.complaint.as_mut().filter(|_| reply.mode == Mode::User) {
+            complaint
+                .text
+                .push_str("\n(The session has no privileges; the command may need them.)");
+        }
+        Ok(reply)
+    }
+
+    /// Sends a line that may change the mode or the host name, or ask questions. The first question
+    /// that is not in `answers` is declined and reported in the reply.
+    ///
+    /// Several lines are one command and the free text that it takes, such as a banner. The text is
+    /// sent only while the device is taking it, so that none of it runs as a command.
+    pub async fn converse(
+        &mut self,
+        text: &str,
+        answers: &[Answer],
+        limits: Limits,
+    ) -> Result<Reply> {
+        let Some(terminal) = &self.terminal else { return self.exec(text, limits).await };
+        let script = terminal.prepare_change(text, answers)?;
+        self.perform(script, limits).await
+    }
+
+    /// Checks with one round trip that the device still answers, in the same mode.
+    pub async fn probe(&mut self, limit: Duration) -> Result<()> {
+        if let (None, Some(ssh)) = (&self.terminal, self.ssh.clone()) {
+            self.begin()?;
+            timeout(limit, ssh.ping()).await.map_err(|_| self.timed_out(limit))??;
+            self.in_step = true;
+            return Ok(());
+        }
+        self.run("", Limits { timeout: limit, ..self.own_limits }).await.map(drop)
+    }
+
+    /// Tries the profile's detection commands, and returns the `os` that the first telling output names.
+    pub async fn detect(&mut self, sentry: &dyn Sentry) -> Result<Option<String>> {
+        for detect in &self.profile.clone().detect {
+            if permitted(sentry, &detect.command, Origin::Detect)? {
+                let reply = self.run(&detect.command, self.own_limits).await?;
+                if let Some(platform) =
+                    detect.platforms.iter().find(|platform| platform.output.is_match(&reply.bytes))
+                {
+                    return Ok(Some(platform.os.clone()));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Logs out if the device is at an ordinary prompt, and hangs up in any case.
+    pub async fn close(mut self, sentry: &dyn Sentry) {
+        if self.is_usable()
+            && matches!(self.mode(), Mode::User | Mode::Exec)
+            && let (Some(Terminal { link, pace, .. }), Some(logout)) =
+                (&mut self.terminal, &self.profile.logout)
+            && let Ok(keys) = keys::command(logout, &self.profile)
+            && sentry.before_send(logout, Origin::Logout).is_ok()
+        {
+            link.allow(pace.quiet);
+            if link.press(&keys).await.is_ok() {
+                while link.hear(pace.quiet).await == Ok(true) {}
+            }
+        }
+        if let Some(ssh) = &self.ssh {
+            ssh.close().await;
+        }
+    }
+
+    async fn perform(&mut self, script: Script<'_>, limits: Limits) -> Result<Reply> {
+        self.begin()?;
+        let (before, read) = (self.mode(), script.is_read());
+        let Some(terminal) = &mut self.terminal else { return Err(self.unusable()) };
+        let outcome = terminal.perform(script, limits).await?;
+        // If the command line has exited, what is typed next would run in the shell under it.
+        if outcome.reply.mode == Mode::Shell || (read && outcome.reply.mode != before) {
+            return Err(
+                self.error(ErrorCode::ProtocolError, "the session left the mode that it was in")
+            );
+        }
+        self.in_step = outcome.at_prompt;
+        Ok(outcome.reply)
+    }
+
+    async fn exec(&mut self, line: &str, limits: Limits) -> Result<Reply> {
+        keys::check(line, &['\t'])?;
+        self.begin()?;
+        let ssh = self.ssh.clone().ok_or_else(|| self.unusable())?;
+        let running = timeout(limits.timeout, ssh.exec(line, limits.max_bytes));
+        let ExecOutput { stdout, stderr, status } =
+            running.await.map_err(|_| self.timed_out(limits.timeout))??;
+        self.in_step = true;
+        let (mut bytes, errors) = (Screen::render(&stdout), Screen::render(&stderr));
+        let failed = status != Some(0) && (bytes.is_empty() || errors.is_empty());
+        if !errors.is_empty() && bytes.last().is_some_and(|&last| last != b'\n') {
+            bytes.push(b'\n');
+        }
+        bytes.extend(errors);
+        let complaint = Complaint::opening(&bytes, line, &self.profile).filter(|_| failed);
+        Ok(Reply {
+            bytes,
+            exit_status: status,
+            mode: Mode::Exec,
+            complaint,
+            notices: Vec::new(),
+            question: None,
+        })
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        if !self.is_usable() {
+            return Err(self.unusable());
+        }
+        self.in_step = false;
+        Ok(())
+    }
+
+    fn unusable(&self) -> Error {
+        self.error(ErrorCode::DeviceUnreachable, "the session has ended; nothing was sent")
+    }
+
+    fn timed_out(&self, limit: Duration) -> Error {
+        self.error(ErrorCode::Timeout, &format!("no answer within {limit:?}"))
+    }
+
+    fn error(&self, code: ErrorCode, reason: &str) -> Error {
+        code.error(format!("{}: {reason}", self.label))
+    }
+}
+
+/// Some accounts ignore the command and start a program of their own, which then shows a prompt or waits.
+async fn runs_without_terminal(
+    ssh: &SshConnection,
+    profile: &Profile,
+    context: Context<'_>,
+) -> Result<bool> {
+    let Some(check) = &profile.exec_check else { return Ok(false) };
+    keys::check(check, &[])?;
+    if !permitted(context.sentry, check, Origin::Setup)? {
+        return Ok(true);
+    }
+    let Limits { timeout: limit, max_bytes } = context.limits();
+    match timeout(limit / 3, ssh.exec(check, max_bytes)).await {
+        Ok(Ok(output)) => {
+            let shown = Screen::render(&output.stdout);
+            Ok(!lines_from_end(&shown, 0)
+                .take(3)
+                .any(|(_, line)| profile.prompt(line.trim_ascii()).is_some()))
+        }
+        Ok(Err(error))
+            if !matches!(error.code, ErrorCode::Unsupported | ErrorCode::LimitExceeded) =>
+        {
+            Err(error)
+        }
+        _ => Ok(false),
+    }
+}

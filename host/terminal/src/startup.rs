@@ -1,0 +1,187 @@
+//! From the first prompt to a terminal that is ready for commands.
+
+use std::sync::Arc;
+
+use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_transport::Stream;
+
+use crate::dialogue::Outcome;
+use crate::exchange::{End, Exchange, Purpose, Terminal};
+use crate::link::Link;
+use crate::login::{Context, Login, PASSWORD, USERNAME};
+use crate::profile::{Enable, Profile, matches};
+use crate::reply::Reply;
+use crate::{Limits, Mode, Origin, Pace, Sentry, keys};
+
+impl Context<'_> {
+    /// For the login, and for each line that follows it.
+    pub fn limits(&self) -> Limits {
+        Limits { timeout: self.connection.endpoint.connect_timeout, max_bytes: 1 << 20 }
+    }
+}
+
+/// False if the policy denies the line, which the session can do without.
+pub(crate) fn permitted(sentry: &dyn Sentry, line: &str, origin: Origin) -> Result<bool> {
+    match sentry.before_send(line, origin) {
+        Err(denial) if denial.code == ErrorCode::CommandDenied => Ok(false),
+        verdict => verdict.map(|()| true),
+    }
+}
+
+impl Terminal {
+    pub async fn start(
+        stream: Stream,
+        profile: Arc<Profile>,
+        mut pace: Pace,
+        context: Context<'_>,
+    ) -> Result<Self> {
+        let mut link = Link::new(stream, &context.connection.endpoint.label, context.limits());
+        let (prompt, round_trip) = Login::run(&mut link, &profile, pace, context).await?;
+        link.screen.take();
+        pace.quiet = pace.quiet.max(round_trip);
+        pace.patience = pace.patience.max(3 * round_trip);
+        let mut terminal = Self { link, profile, pace, prompt, echoes: None };
+        terminal.reach_exec_mode(context).await?;
+        if !terminal.set_up(context).await? {
+            terminal.start_cli(context).await?;
+            terminal.reach_exec_mode(context).await?;
+            if !terminal.set_up(context).await? {
+                return Err(terminal
+                    .link
+                    .error(ErrorCode::ProtocolError, "its command line did not start"));
+            }
+        }
+        Ok(terminal)
+    }
+
+    async fn reach_exec_mode(&mut self, context: Context<'_>) -> Result<()> {
+        let profile = self.profile.clone();
+        if self.prompt.mode == Mode::Shell {
+            self.start_cli(context).await?;
+        }
+        if self.prompt.mode == Mode::Config
+            && let Some(leave) = &profile.leave_config
+        {
+            context.sentry.before_send(leave, Origin::Mode)?;
+            self.own_line(leave, context).await?;
+        }
+        if self.prompt.mode == Mode::Config {
+            return Err(self.link.error(
+                ErrorCode::DeviceBusy,
+                "the line is in a configuration session that someone left open",
+            ));
+        }
+        if let Some(enable) = &profile.enable
+            && self.prompt.mode == Mode::User
+            && !context.connection.skip_setup
+            && (enable.without_password || context.connection.enable_password.is_some())
+            && permitted(context.sentry, &enable.command.0, Origin::Mode)?
+        {
+            self.enable(enable, context).await?;
+        }
+        Ok(())
+    }
+
+    async fn start_cli(&mut self, context: Context<'_>) -> Result<()> {
+        let Some(command) = self.profile.start_cli.clone() else {
+            return Err(self.link.error(
+                ErrorCode::ProtocolError,
+                "the login leads to a shell, not to its command line",
+            ));
+        };
+        context.sentry.before_send(&command, Origin::Mode)?;
+        let reply = self.own_line(&command, context).await?;
+        if reply.mode == Mode::Shell {
+            let reason = format!(
+                "`{command}` did not start its command line: \"{}\"",
+                self.link.quote(&reply.bytes)
+            );
+            return Err(self.link.error(ErrorCode::ProtocolError, &reason));
+        }
+        Ok(())
+    }
+
+    /// A device that refuses outright leaves the session unprivileged. A wrong password is an error.
+    async fn enable(&mut self, enable: &Enable, context: Context<'_>) -> Result<()> {
+        let Context { connection, guard, .. } = context;
+        let (profile, settle) = (self.profile.clone(), self.pace.settle);
+        let username = connection.login_username.as_deref().unwrap_or_default();
+        // Some devices ask for a password that is blank until someone sets it.
+        let password = connection.enable_password.clone().unwrap_or_default();
+        let requests: Vec<_> = [&*USERNAME, &*PASSWORD].into_iter().flatten().collect();
+        let (mut permit, mut named) = (None, false);
+
+        self.link.limit(context.limits());
+        let command = &enable.command.0;
+        let mut exchange =
+            Exchange::begin(self, command, &keys::command(command, &profile)?, Purpose::Change)
+                .await?;
+        let unanswered = loop {
+            let End::Question(question) = exchange.wait(&requests).await? else { break None };
+            if matches(&USERNAME, question.as_bytes()) && !std::mem::replace(&mut named, true) {
+                exchange.answer(&keys::text(username, &profile)?).await?;
+            } else if matches(&PASSWORD, question.as_bytes()) && permit.is_none() {
+                let leave = guard
+                    .permit(&connection.endpoint.label, &format!("{username} (enable)"), &password)
+                    .await?;
+                // If more follows, those words were output and nothing is waiting for a password.
+                if !exchange.terminal.link.hear(settle).await? {
+                    permit = Some(leave);
+                    exchange.answer_secretly(&password).await?;
+                }
+            } else {
+                break Some(question);
+            }
+        };
+        let accepted = unanswered.is_none() && self.prompt.mode != Mode::User;
+        let attempted = permit.map(|permit| permit.report(accepted)).is_some();
+        if !accepted && (attempted || unanswered.is_some()) {
+            return Err(self.enable_failed(command));
+        }
+        self.link.screen.take();
+        Ok(())
+    }
+
+    fn enable_failed(&self, command: &str) -> Error {
+        let reason = format!(
+            "`{command}` did not accept the enable password: \"{}\"",
+            self.link.last_lines()
+        );
+        let hint = "Ask the operator to set the `enable` credential, or `mit: true` to work without privileges.";
+        self.link.error(ErrorCode::AuthFailed, &reason).with_hint(hint)
+    }
+
+    /// Lines that the device refuses are done without. False if a shell answered instead.
+    async fn set_up(&mut self, context: Context<'_>) -> Result<bool> {
+        let profile = self.profile.clone();
+        let lines = context.connection.init_exec_commands.as_ref().unwrap_or(&profile.setup);
+        for line in lines.iter().filter(|_| !context.connection.skip_setup) {
+            if !permitted(context.sentry, line, Origin::Setup)? {
+                continue;
+            }
+            let reply = self.own_line(line, context).await?;
+            if matches(&profile.shell_reply, &reply.bytes) {
+                return Ok(false);
+            }
+            if matches!(reply.mode, Mode::Config | Mode::Shell) {
+                let reason =
+                    format!("the set-up command `{line}` left the mode in which commands run");
+                return Err(self.link.error(ErrorCode::ProtocolError, &reason));
+            }
+        }
+        Ok(true)
+    }
+
+    /// Types a line that the sentry has already passed.
+    async fn own_line(&mut self, line: &str, context: Context<'_>) -> Result<Reply> {
+        keys::check(line, &[])?;
+        let script = self.prepare_change(line, &[])?;
+        match self.perform(script, context.limits()).await? {
+            Outcome { reply, at_prompt: true } => Ok(reply),
+            _ => Err(self.link.error(
+                ErrorCode::ProtocolError,
+                &format!("`{line}` did not lead back to a prompt"),
+            )),
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! The one path to a device, whatever the protocol.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use netsluice_api::{Error, Result};
+use netsluice_inventory::Endpoint;
+use tokio::io::BufReader;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use crate::Stream;
+use crate::failure::Failure;
+use crate::guard::{LoginGuard, Unguarded};
+use crate::options::Options;
+use crate::ssh::{Acknowledge, SshConnection};
+use crate::telnet::Telnet;
+
+const MOST_JUMPS: usize = 8;
+
+#[derive(Clone)]
+pub struct Dialer {
+    pub(crate) pins: Arc<Path>,
+    guard: Arc<dyn LoginGuard>,
+    home: Option<Arc<Path>>,
+}
+
+impl Dialer {
+    /// `known_hosts` is where keys are pinned on first use. Processes may share it.
+    pub fn new(known_hosts: PathBuf) -> Self {
+        Self {
+            pins: known_hosts.into(),
+            guard: Arc::new(Unguarded),
+            home: std::env::home_dir().map(Into::into),
+        }
+    }
+
+    pub fn with_login_guard(self, guard: Arc<dyn LoginGuard>) -> Self {
+        Self { guard, ..self }
+    }
+
+    /// For callers that send a password themselves, as in a Telnet login.
+    pub fn login_guard(&self) -> &dyn LoginGuard {
+        &*self.guard
+    }
+
+    /// Looks for `.ssh` here instead of in the user's home directory.
+    pub fn with_home(self, home: &Path) -> Self {
+        Self { home: Some(home.into()), ..self }
+    }
+
+    /// Connects, checks the host key and logs in.
+    pub async fn ssh(&self, endpoint: &Endpoint) -> Result<SshConnection> {
+        self.ssh_acknowledging(endpoint, &|_| None).await
+    }
+
+    /// As [`Self::ssh`], with a way to answer a disclaimer that is put as a login challenge.
+    pub async fn ssh_acknowledging(
+        &self,
+        endpoint: &Endpoint,
+        acknowledge: &Acknowledge<'_>,
+    ) -> Result<SshConnection> {
+        let target = self.hop(endpoint.clone(), None)?.with_ssh_address();
+        let (stream, via) = self.reach(&target).await?;
+        Box::pin(SshConnection::establish(stream, &target, &via, self, acknowledge))
+            .await
+            .map_err(|failure| target.blame(failure))
+    }
+
+    /// A Telnet session, with option negotiation taken care of. The login is the caller's.
+    pub async fn telnet(&self, endpoint: &Endpoint) -> Result<Stream> {
+        Ok(Box::new(Telnet::new(self.tcp(endpoint).await?)))
+    }
+
+    /// A plain connection to the endpoint's port.
+    pub async fn tcp(&self, endpoint: &Endpoint) -> Result<Stream> {
+        Ok(self.reach(&self.hop(endpoint.clone(), None)?).await?.0)
+    }
+
+    /// Returns a stream to the target, and the addresses of the jump hosts that carry it.
+    async fn reach(&self, target: &Hop) -> Result<(Stream, Vec<String>)> {
+        let route = self.route(target)?;
+        let mut stream = route.first().unwrap_or(target).connect().await?;
+        let mut via = Vec::new();
+        for (index, hop) in route.iter().enumerate() {
+            let next = route.get(index + 1).unwrap_or(target);
+            let onward = async {
+                let connection =
+                    SshConnection::establish(stream, hop, &via, self, &|_| None).await?;
+                connection.forward(next).await
+            };
+            stream = Box::pin(onward).await.map_err(|failure| hop.blame(failure))?;
+            via.push(hop.address());
+        }
+        Ok((stream, via))
+    }
+
+    /// The jump hosts before `target`, nearest first. The nearest may name jump hosts of its own.
+    fn route(&self, target: &Hop) -> Result<Vec<Hop>> {
+        let mut route: Vec<Hop> = Vec::new();
+        loop {
+            let nearest = route.first().unwrap_or(target);
+            let jumps = match &nearest.endpoint.jump_hosts[..] {
+                [] => nearest
+                    .options
+                    .jump_hosts(&nearest.endpoint)
+                    .map_err(|failure| nearest.blame(failure))?,
+                listed => listed.to_vec(),
+            };
+            let hops =
+                jumps.into_iter().map(|jump| Ok(self.hop(jump, Some(target))?.with_ssh_address()));
+            let mut hops = hops.collect::<Result<Vec<_>>>()?;
+            // `Host *` with a ProxyJump also matches the jump host, which is not reached through itself.
+            if !route.is_empty() {
+                hops.truncate(
+                    hops.iter()
+                        .position(|hop| hop.address() == nearest.address())
+                        .unwrap_or(hops.len()),
+                );
+            }
+            if hops.is_empty() {
+                return Ok(route);
+            }
+            route.splice(..0, hops);
+            if route.len() > MOST_JUMPS {
+                return Err(target.blame(Failure::Setting(format!(
+                    "its route has over {MOST_JUMPS} jump hosts"
+                ))));
+            }
+        }
+    }
+
+    fn hop(&self, endpoint: Endpoint, towards: Option<&Hop>) -> Result<Hop> {
+        let options = Options::resolve(&endpoint, self.home.as_deref());
+        let mut hop = Hop {
+            endpoint,
+            options: Options::default(),
+            towards: towards.map(|hop| hop.endpoint.label.clone()),
+        };
+        hop.options = options.map_err(|failure| hop.blame(failure))?;
+        hop.endpoint.connect_timeout =
+            hop.options.connect_timeout.unwrap_or(hop.endpoint.connect_timeout);
+        Ok(hop)
+    }
+}
+
+/// A device or a jump host, with its options resolved.
+pub(crate) struct Hop {
+    pub endpoint: Endpoint,
+    pub options: Options,
+    /// For a jump host, the device that it leads to.
+    towards: Option<String>,
+}
+
+impl Hop {
+    /// Applies `HostName` and `Port`. As on a command line, a port given first wins.
+    fn with_ssh_address(mut self) -> Self {
+        if let Some(host) = self.options.host_name(&self.endpoint.host) {
+            self.endpoint.host = host;
+        }
+        if self.endpoint.port == 22 {
+            self.endpoint.port = self.options.port.unwrap_or(22);
+        }
+        self
+    }
+
+    pub fn address(&self) -> String {
+        let Endpoint { host, port, .. } = &self.endpoint;
+        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+    }
+
+    /// How messages name it.
+    pub fn place(&self) -> String {
+        let (label, address) = (&self.endpoint.label, self.address());
+        let name = if *label == address { address } else { format!("{label} ({address})") };
+        match &self.towards {
+            Some(device) => format!("jump host {name} on the way to {device}"),
+            None => name,
+        }
+    }
+
+    fn blame(&self, failure: Failure) -> Error {
+        let error = failure.at(&self.place());
+        if self.towards.is_some() {
+            error.with_detail("hop", self.endpoint.label.as_str())
+        } else {
+            error
+        }
+    }
+
+    async fn connect(&self) -> Result<Stream> {
+        let Endpoint { host, port, connect_timeout, .. } = &self.endpoint;
+        let socket = timeout(*connect_timeout, TcpStream::connect((host.as_str(), *port)))
+            .await
+            .map_err(|_| self.blame(Failure::ConnectTimeout(*connect_timeout)))?
+            .and_then(|socket| socket.set_nodelay(true).map(|()| socket))
+            .map_err(|error| self.blame(Failure::Connect(error)))?;
+        // SSH reads each packet's length and body separately; a buffer makes that one system call.
+        Ok(Box::new(BufReader::with_capacity(4096, socket)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn route(config: &str, options: &str) -> Result<Vec<String>> {
+        let home = tempfile::tempdir().unwrap();
+        std::fs::create_dir(home.path().join(".ssh")).unwrap();
+        std::fs::write(home.path().join(".ssh/config"), config).unwrap();
+        let dialer = Dialer::new(home.path().join("pins")).with_home(home.path());
+        let endpoint = Endpoint {
+            ssh_options: shell_words::split(options).unwrap(),
+            local_identity: true,
+            password: Some("device-only".into()),
+            ..Endpoint::new("r1", 22)
+        };
+        let route = dialer.route(&dialer.hop(endpoint, None)?)?;
+        assert!(route.iter().all(|hop| hop.endpoint.password.is_none()));
+        Ok(route.iter().map(Hop::address).collect())
+    }
+
+    #[test]
+    fn jump_hosts_are_resolved_nearest_first() {
+        assert_eq!(
+            route("", "-J ops@a:2222,[2001:db8::1]").unwrap(),
+            ["a:2222", "[2001:db8::1]:22"]
+        );
+        let config = "Host r1\n ProxyJump inner\nHost inner\n HostName in.example\n Port 23\n ProxyJump outer\n";
+        assert_eq!(route(config, "").unwrap(), ["outer:22", "in.example:23"]);
+        assert!(route(config, "-o ProxyJump=none").unwrap().is_empty());
+    }
+
+    #[test]
+    fn a_jump_host_is_not_reached_through_itself() {
+        assert_eq!(route("Host *\n ProxyJump a,b\n", "").unwrap(), ["a:22", "b:22"]);
+        let circle = route("Host r1 b\n ProxyJump a\nHost a\n ProxyJump b\n", "").unwrap_err();
+        assert!(circle.message.contains("over 8 jump hosts"), "{circle}");
+    }
+
+    #[test]
+    fn a_proxy_command_is_refused_rather_than_bypassed() {
+        let refusal = route("", "-o 'ProxyCommand=nc %h %p'").unwrap_err();
+        assert!(
+            refusal.message.contains("ProxyCommand") && refusal.message.contains("ProxyJump"),
+            "{refusal}"
+        );
+        assert_eq!(
+            route("ProxyCommand nc %h %p\nHost a\n", "-o ProxyCommand=none").unwrap(),
+            [""; 0]
+        );
+    }
+}
