@@ -150,7 +150,7 @@ impl Session {
 
     /// Checks with one round trip that the device still answers, in the same mode.
     pub async fn probe(&mut self, limit: Duration) -> Result<()> {
-        if let (None, Some(ssh)) = (&self.terminal, self.ssh.clone()) {
+        if let Some(ssh) = self.ssh.clone().filter(|_| self.terminal.is_none()) {
             self.begin()?;
             timeout(limit, ssh.ping()).await.map_err(|_| self.timed_out(limit))??;
             self.in_step = true;

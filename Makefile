@@ -1,0 +1,38 @@
+VENV := .venv
+PYTHON := $(VENV)/bin/python
+# The labs and corpora of the tests that use real daemons and public data. They are skipped without it.
+export NETSLUICE_SHARED ?= $(abspath ../shared)
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+.PHONY: demo test lint rust-test end-to-end thorough setup wasm-target
+
+demo: wasm-target
+	cargo build --locked --package netsluice
+	target/debug/netsluice call --demo pyats_run_show_command '{"device_name": "r1", "command": "sh ip int br"}'
+
+test: lint rust-test end-to-end
+
+lint: setup
+	cargo fmt --all --check
+	ruff check .
+	ruff format --check .
+	mypy
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+rust-test: setup
+	cargo test --locked --workspace
+
+end-to-end: setup
+	cargo build --locked --package netsluice
+	pytest
+
+setup: wasm-target $(VENV)/installed
+	scripts/install-labs.sh
+
+wasm-target:
+	@test -d "$$(rustc --print target-libdir --target wasm32-wasip2)" || rustup target add wasm32-wasip2
+
+$(VENV)/installed: requirements-dev.txt
+	python3 -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet --requirement requirements-dev.txt
+	touch $@

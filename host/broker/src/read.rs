@@ -1,0 +1,324 @@
+//! One command: judged, admitted, sent once, redacted, filtered and parsed.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use netsluice_api::manifest::{Grant, Parser};
+use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_gate::{Caller, Lane, subject};
+use netsluice_inventory::Device;
+use netsluice_policy::{Class, Command};
+use netsluice_terminal::{Limits, Reply};
+
+use crate::parse::{ask, compact, is_json, prefers_text};
+use crate::{Broker, Driver, Engine, Question};
+
+pub const MAX_OUTPUT_BYTES: usize = 96 << 20;
+const MAX_ATTEMPTS: u32 = 10;
+const MAX_TIMEOUT: Duration = Duration::from_secs(3600);
+const RETRY_PAUSE: Duration = Duration::from_secs(2);
+/// How long a command that never ends by itself, such as some pings, runs before it is interrupted.
+const ENDLESS_RUN: Duration = Duration::from_millis(4500);
+const NATIVE_ENGINE: &str = "native";
+
+#[derive(Clone, Copy, Debug)]
+pub struct ReadOptions {
+    pub parse: bool,
+    pub timeout: Duration,
+    pub attempts: u32,
+}
+
+impl ReadOptions {
+    pub const TEXT: Self = Self { parse: false, timeout: Duration::from_secs(60), attempts: 1 };
+    pub const PARSED: Self = Self { parse: true, ..Self::TEXT };
+}
+
+#[derive(Debug)]
+pub enum Output {
+    Text(String),
+    Parsed { engine: String, json: String },
+}
+
+#[derive(Debug)]
+pub struct Reading {
+    pub sent: String,
+    pub output: Output,
+    pub exit_status: Option<u32>,
+    pub lossy: bool,
+    pub attempt: u32,
+}
+
+/// What a device printed, redacted.
+struct Printed {
+    text: String,
+    exit_status: Option<u32>,
+    lossy: bool,
+    attempt: u32,
+}
+
+impl Printed {
+    fn into_reading(self, sent: &str, output: impl FnOnce(String) -> Output) -> Reading {
+        let Self { text, exit_status, lossy, attempt } = self;
+        Reading { sent: sent.to_owned(), output: output(text), exit_status, lossy, attempt }
+    }
+}
+
+struct Read<'a> {
+    broker: &'a Broker,
+    caller: &'a Caller,
+    device: &'a Arc<Device>,
+    driver: Arc<Driver>,
+    options: ReadOptions,
+}
+
+impl Broker {
+    /// Runs a command that the policy allows and whose class the caller is granted.
+    pub async fn read(
+        &self,
+        caller: &Caller,
+        device: &Arc<Device>,
+        command: &str,
+        options: ReadOptions,
+    ) -> Result<Reading> {
+        let driver = self.driver(caller, device).await?;
+        Read { broker: self, caller, device, driver, options }.run(command).await
+    }
+}
+
+impl Read<'_> {
+    async fn run(&self, text: &str) -> Result<Reading> {
+        let command = self.judge(text)?;
+        if !self.options.parse || !command.filters.is_empty() {
+            let printed = self.fetch(&command, &command.line).await?;
+            return Ok(
+                printed.into_reading(&command.line, |text| Output::Text(filtered(&command, text)))
+            );
+        }
+
+        let Device { platform, model, .. } = &**self.device;
+        let os = self.driver.os.clone();
+        let question = Question {
+            os,
+            platform: platform.clone(),
+            model: model.clone(),
+            command: command.line.clone(),
+        };
+        let engines = self.broker.platforms.engines(&question.os);
+        let mut asked_for_json = false;
+        if let Some(line) = &command.native_json
+            && !prefers_text(&engines, &question).await
+        {
+            asked_for_json = true;
+            match self.fetch(&command, line).await {
+                Ok(printed) if is_json(&printed.text) => {
+                    return Ok(printed.into_reading(line, native));
+                }
+                // A probe that ran has had its effect, and is not repeated.
+                Ok(printed) if command.class != Class::Show => {
+                    return Ok(printed.into_reading(line, Output::Text));
+                }
+                Err(error) if error.code != ErrorCode::CommandRejected => return Err(error),
+                _ => {}
+            }
+        }
+
+        let mut printed = self.fetch(&command, &command.line).await?;
+        if is_json(&printed.text) {
+            return Ok(printed.into_reading(&command.line, native));
+        }
+        let text = Arc::new(std::mem::take(&mut printed.text));
+        let remaining =
+            engines.iter().filter(|engine| !asked_for_json || engine.rank() > Parser::NATIVE_RANK);
+        let parsed = if printed.exit_status.unwrap_or(0) == 0 {
+            self.parse(remaining.collect(), &question, &text).await?
+        } else {
+            None
+        };
+        Ok(printed.into_reading(&command.line, |_| {
+            parsed.unwrap_or_else(|| Output::Text(Arc::unwrap_or_clone(text)))
+        }))
+    }
+
+    #[allow(clippy::borrowed_box)]
+    async fn parse(
+        &self,
+        engines: Vec<&Box<dyn Engine>>,
+        question: &Question,
+        text: &Arc<String>,
+    ) -> Result<Option<Output>> {
+        for engine in engines {
+            match ask(engine.as_ref(), question, text, |command| self.follow_up(command)).await? {
+                Ok(json) => {
+                    return Ok(Some(Output::Parsed { engine: engine.name().to_owned(), json }));
+                }
+                Err(reason) => tracing::debug!(engine = engine.name(), reason, "declined"),
+            }
+        }
+        Ok(None)
+    }
+
+    /// A parser may ask for further reads, but never for anything with an effect.
+    async fn follow_up(&self, text: String) -> Result<Option<String>> {
+        let Some(command) = self
+            .judge(&text)
+            .ok()
+            .filter(|command| matches!(command.class, Class::Show | Class::Shell))
+        else {
+            return Ok(None);
+        };
+        match self.fetch(&command, &command.line).await {
+            Ok(printed) => Ok(Some(filtered(&command, printed.text))),
+            Err(error)
+                if matches!(error.code, ErrorCode::CommandRejected | ErrorCode::NotAuthorized) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn judge(&self, text: &str) -> Result<Command> {
+        let gate = &self.broker.gate;
+        let judged = gate.policy().judge_command(
+            &self.driver.commands,
+            &subject(self.device, &self.driver.os),
+            text,
+        );
+        let granted =
+            judged.and_then(|command| match self.caller.require(grant_for(command.class)) {
+                // The tool may run commands, only not this kind.
+                Err(error)
+                    if CLASSES
+                        .iter()
+                        .any(|class| self.caller.require(grant_for(*class)).is_ok()) =>
+                {
+                    let message =
+                        format!("this is {}, and {}", describe(command.class), error.message);
+                    Err(ErrorCode::CommandDenied
+                        .error(message)
+                        .with_hint("Use the tool that is meant for this kind of command."))
+                }
+                granted => granted.map(|()| command),
+            });
+        granted.map_err(|error| gate.refuse(self.caller, Some(&self.device.name), text, error))
+    }
+
+    async fn fetch(&self, command: &Command, line: &str) -> Result<Printed> {
+        let (gate, name) = (&self.broker.gate, &self.device.name);
+        let attempts = if command.class == Class::Action {
+            1
+        } else {
+            self.options.attempts.clamp(1, MAX_ATTEMPTS)
+        };
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let counted = |error: Error| error.with_detail("attempts_made", attempt);
+            gate.admit(self.caller, name, Lane::Cli, grant_for(command.class)).map_err(counted)?;
+            let reply = self.exchange(command, line).await;
+            gate.report(name, Lane::Cli, &reply);
+            match reply.and_then(|reply| self.interpret(reply, line, attempt)) {
+                Err(error) if attempt < attempts && may_pass(error.code) => {
+                    tokio::time::sleep(RETRY_PAUSE).await
+                }
+                printed => return printed.map_err(counted),
+            }
+        }
+    }
+
+    async fn exchange(&self, command: &Command, line: &str) -> Result<Reply> {
+        let (gate, name) = (&self.broker.gate, &self.device.name);
+        let limits =
+            Limits { timeout: self.options.timeout.min(MAX_TIMEOUT), max_bytes: MAX_OUTPUT_BYTES };
+        let audited = gate.redact(&self.driver.secrets, line);
+        if command.class == Class::Action {
+            let _lock = gate.locks.exclusive(self.caller, &[name]).await?;
+            let mut lease = self.broker.lease(self.caller, self.device).await?;
+            gate.audit.write(self.caller, name, &audited).and_then(|()| gate.audit.sync())?;
+            let unknown = |error: Error| {
+                ErrorCode::OutcomeUnknown
+                    .error(format!("`{audited}` was sent, but {}", error.message))
+            };
+            return lease.run(line, limits).await.map_err(unknown);
+        }
+        loop {
+            let mut lease = self.broker.lease(self.caller, self.device).await?;
+            gate.audit.send(Some(self.caller), name, &audited)?;
+            let reply = if command.endless {
+                lease.run_for(line, ENDLESS_RUN, limits).await
+            } else {
+                lease.run(line, limits).await
+            };
+            match reply {
+                // The device had closed the idle session. The next lease is a new connection.
+                Err(error) if error.code == ErrorCode::DeviceUnreachable && lease.reused => {
+                    lease.discard()
+                }
+                reply => return reply,
+            }
+        }
+    }
+
+    fn interpret(&self, reply: Reply, line: &str, attempt: u32) -> Result<Printed> {
+        let redact = |text: &str| self.broker.gate.redact(&self.driver.secrets, text).into_owned();
+        let name = &self.device.name;
+        if let Some(complaint) = reply.complaint {
+            return Err(Error::from(complaint.clone())
+                .code
+                .error(redact(&format!("{name} refused `{line}`: {}", complaint.text))));
+        }
+        if let Some(question) = reply.question {
+            let message = format!(
+                "{name} asked a question about `{line}`, which was not answered: {question}"
+            );
+            return Err(ErrorCode::CommandRejected.error(redact(&message)));
+        }
+        let (text, lossy) = match String::from_utf8(reply.bytes) {
+            Ok(text) => (text, false),
+            Err(invalid) => (String::from_utf8_lossy(invalid.as_bytes()).into_owned(), true),
+        };
+        let text = rewritten(text, |text| self.broker.gate.redact(&self.driver.secrets, text));
+        Ok(Printed { text, exit_status: reply.exit_status, lossy, attempt })
+    }
+}
+
+const CLASSES: [Class; 4] = [Class::Show, Class::Probe, Class::Shell, Class::Action];
+
+fn grant_for(class: Class) -> Grant {
+    match class {
+        Class::Show => Grant::Show,
+        Class::Probe => Grant::Probe,
+        Class::Shell => Grant::Shell,
+        Class::Action => Grant::Action,
+    }
+}
+
+fn describe(class: Class) -> &'static str {
+    match class {
+        Class::Show => "a show command",
+        Class::Probe => "a ping or traceroute",
+        Class::Shell => "a shell command",
+        Class::Action => "a command that changes the device",
+    }
+}
+
+fn may_pass(code: ErrorCode) -> bool {
+    matches!(code, ErrorCode::DeviceUnreachable | ErrorCode::Timeout | ErrorCode::SessionLimit)
+}
+
+fn native(json: String) -> Output {
+    Output::Parsed { engine: NATIVE_ENGINE.to_owned(), json: compact(&json) }
+}
+
+fn filtered(command: &Command, text: String) -> String {
+    rewritten(text, |text| command.filters.apply(text))
+}
+
+/// Outputs can be very large, so one that needs no change is not copied.
+fn rewritten(text: String, rewrite: impl FnOnce(&str) -> Cow<'_, str>) -> String {
+    match rewrite(&text) {
+        Cow::Borrowed(same) if same.len() == text.len() => text,
+        changed => changed.into_owned(),
+    }
+}

@@ -1,0 +1,11 @@
+//! One module for each subcommand.
+
+pub mod audit;
+pub mod call;
+pub mod check;
+pub mod client_config;
+pub mod mcp;
+pub mod parse;
+pub mod serve;
+pub mod token;
+pub mod yang;

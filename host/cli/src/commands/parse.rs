@@ -1,0 +1,195 @@
+use std::io::Read;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use futures::{StreamExt, stream};
+use netsluice_broker::{Platforms, Question, ask};
+use netsluice_policy::{Policy, Subject};
+use netsluice_runtime::Plugins;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+
+use crate::host::Places;
+use crate::{Result, output};
+
+const AUTO: &str = "auto";
+const CASES_AT_ONCE: usize = 8;
+
+#[derive(clap::Args)]
+#[command(after_help = r#"Exits with 1 if no engine understands the output.
+
+Examples:
+  netsluice parse --os iosxe --command "show ip route" routes.txt
+  netsluice parse --batch --engine genie < cases.jsonl"#)]
+pub struct Args {
+    /// The platform, as in a testbed
+    #[arg(long, required_unless_present = "batch")]
+    os: Option<String>,
+    /// The command that printed the output
+    #[arg(long, required_unless_present = "batch")]
+    command: Option<String>,
+    /// auto, builtin, genie, textfsm, or a drop-in's engine
+    #[arg(long, default_value = AUTO)]
+    engine: String,
+    /// Read JSON lines {id, os, command, output} and write {id, engine, parsed}
+    #[arg(long, conflicts_with_all = ["os", "command"])]
+    batch: bool,
+    /// [default: standard input]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    places: Places,
+}
+
+#[derive(Deserialize)]
+struct Case {
+    #[serde(default)]
+    id: Value,
+    os: String,
+    command: String,
+    output: String,
+}
+
+struct Parsers {
+    plugins: Arc<Plugins>,
+    engine: String,
+}
+
+pub async fn run(args: Args) -> Result {
+    let state = args.places.state.open()?.state;
+    let plugins = args
+        .places
+        .load_plugins(&state, Arc::new(args.places.load_policy()?.unwrap_or_default()))?;
+    let parsers = Parsers { plugins, engine: args.engine };
+    parsers.require_engine()?;
+    let open = |path: &PathBuf| {
+        std::fs::File::open(path).map_err(|cause| format!("{}: {cause}", path.display()))
+    };
+    let file = args.file.as_ref().filter(|path| *path != "-").map(open).transpose()?;
+
+    let Some((os, command)) = args.os.zip(args.command) else {
+        return match file {
+            Some(file) => parsers.parse_lines(tokio::fs::File::from_std(file)).await,
+            None => parsers.parse_lines(tokio::io::stdin()).await,
+        };
+    };
+    let mut bytes = Vec::new();
+    match file {
+        Some(mut file) => file.read_to_end(&mut bytes)?,
+        None => std::io::stdin().read_to_end(&mut bytes)?,
+    };
+    let output = String::from_utf8(bytes)
+        .map_err(|cause| format!("the output is not UTF-8 text: {cause}"))?;
+    match parsers.parse(&os, &command, output).await {
+        Ok((engine, parsed)) => {
+            output::print_json(&format!(r#"{{"engine":{},"parsed":{parsed}}}"#, json!(engine)))?
+        }
+        Err(reasons) => {
+            eprintln!("netsluice: {reasons}");
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Parsers {
+    fn require_engine(&self) -> Result<()> {
+        let registry = self.plugins.registry();
+        let installed = registry
+            .plugins
+            .iter()
+            .filter_map(|plugin| Some(plugin.manifest.parser.as_ref()?.engine.as_str()));
+        let known: std::collections::BTreeSet<_> = installed.chain([AUTO]).collect();
+        if known.contains(self.engine.as_str()) {
+            return Ok(());
+        }
+        Err(format!(
+            "the engine `{}` is not installed; there are: {}",
+            self.engine,
+            Vec::from_iter(known).join(", ")
+        )
+        .into())
+    }
+
+    async fn parse_lines(&self, input: impl AsyncRead + Unpin) -> Result {
+        let lines = BufReader::with_capacity(1 << 18, input).lines();
+        let lines = stream::unfold(lines, async |mut lines| {
+            Some((lines.next_line().await.transpose()?, lines))
+        });
+        let answers = lines.enumerate().map(async |(index, line)| {
+            self.parse_line(line?.trim_start_matches('\u{feff}').trim()).await.map_err(|cause| {
+                std::io::Error::other(format!(
+                    "line {} is not an object of os, command and output: {cause}",
+                    index + 1
+                ))
+            })
+        });
+        let mut answers = std::pin::pin!(answers.buffered(CASES_AT_ONCE));
+        while let Some(answer) = answers.next().await {
+            answer?.as_deref().map(output::print).transpose()?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    async fn parse_line(&self, line: &str) -> serde_json::Result<Option<String>> {
+        if line.is_empty() {
+            return Ok(None);
+        }
+        let Case { id, os, command, output } = serde_json::from_str(line)?;
+        Ok(Some(match self.parse(&os, &command, output).await {
+            Ok((engine, parsed)) => {
+                format!(r#"{{"id":{id},"engine":{},"parsed":{parsed}}}"#, json!(engine))
+            }
+            Err(reasons) => {
+                json!({"id": id, "engine": null, "parsed": null, "reason": reasons}).to_string()
+            }
+        }))
+    }
+
+    /// The engine that answered and its JSON, or why each declined.
+    async fn parse(
+        &self,
+        os: &str,
+        command: &str,
+        mut output: String,
+    ) -> std::result::Result<(String, String), String> {
+        if output.contains(['\r', '\u{feff}']) {
+            output = output.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        }
+        let (os, output) = (os.to_lowercase(), Arc::new(output));
+        let as_given =
+            Question { os: os.clone(), platform: None, model: None, command: command.to_owned() };
+        let in_full = self
+            .spell_out(&os, command)
+            .await
+            .map(|command| Question { command, ..as_given.clone() });
+        let mut reasons = Vec::new();
+        for engine in self
+            .plugins
+            .engines(&os)
+            .iter()
+            .filter(|engine| self.engine == AUTO || engine.name() == self.engine)
+        {
+            let question = in_full.as_ref().unwrap_or(&as_given);
+            match ask(engine.as_ref(), question, &output, |_| async { Ok(None) }).await {
+                Ok(Ok(parsed)) => return Ok((engine.name().to_owned(), parsed)),
+                Ok(Err(reason)) => reasons.push(format!("{} declined: {reason}", engine.name())),
+                Err(error) => reasons.push(error.to_string()),
+            }
+        }
+        Err(if reasons.is_empty() {
+            format!("no such engine parses the os `{os}`")
+        } else {
+            reasons.join("; ")
+        })
+    }
+
+    async fn spell_out(&self, os: &str, command: &str) -> Option<String> {
+        let driver = self.plugins.driver(os).await.ok()?;
+        let judged = Policy::default()
+            .judge_command(&driver.commands, &Subject { name: "", os, role: None }, command)
+            .ok()?;
+        judged.filters.is_empty().then_some(judged.line)
+    }
+}

@@ -1,0 +1,94 @@
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use netsluice_inventory::Environment;
+use netsluice_mcp::{Authentication, HttpSettings, Listener, Server};
+
+use crate::host::{Host, HostArgs};
+use crate::{Result, process};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "The bearer token is $NETSLUICE_TOKEN, or else generated and kept; `netsluice client-config` prints it.
+
+Examples:
+  netsluice serve --testbed testbed.yaml
+  netsluice serve --listen 0.0.0.0:8443 --allowed-host noc.example.net --tls-cert cert.pem --tls-key key.pem"
+)]
+pub struct Args {
+    /// [default: 127.0.0.1:8080, or $PYATS_MCP_HTTP_HOST and $PYATS_MCP_HTTP_PORT]
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    listen: Option<String>,
+    /// A further name that clients use for this server, as behind a proxy; repeatable
+    #[arg(
+        long,
+        value_name = "NAME[:PORT]",
+        env = "NETSLUICE_ALLOWED_HOSTS",
+        value_delimiter = ','
+    )]
+    allowed_host: Vec<String>,
+    /// Ask for no token; works on loopback only
+    #[arg(long)]
+    no_auth: bool,
+    /// A PEM certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// Its PEM private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    #[command(flatten)]
+    host: HostArgs,
+}
+
+pub async fn run(args: Args) -> Result {
+    let host = Host::start(&args.host).await?;
+    let gate = &host.runtime.gate;
+    let authentication = match args.no_auth {
+        true => Authentication::None,
+        false => Authentication::Bearer(super::token::open(&gate.state, gate.database.clone())?),
+    };
+    let stateful = match gate
+        .environment
+        .setting("PYATS_MCP_TRANSPORT_MODE")
+        .map(str::to_lowercase)
+        .as_deref()
+    {
+        None | Some("stateful") => true,
+        Some("stateless") => false,
+        Some(other) => {
+            return Err(
+                format!("PYATS_MCP_TRANSPORT_MODE is `{other}`; use stateful or stateless").into()
+            );
+        }
+    };
+    let address = address(args.listen.as_deref(), &gate.environment)?;
+    let tls = args.tls_cert.zip(args.tls_key);
+    if tls.is_none() && !address.ip().is_loopback() {
+        tracing::warn!("without TLS here or in a proxy, tokens cross the network in clear");
+    }
+    let settings =
+        HttpSettings { address, allowed_hosts: args.allowed_host, authentication, tls, stateful };
+    let listener = Listener::bind(settings).await?;
+    let stop = process::stop_signal()?;
+    tracing::info!(url = listener.url(), "serving");
+    host.keep_current();
+    listener.serve(Server::new(host.runtime.clone()), stop).await;
+    host.stop().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn address(listen: Option<&str>, environment: &Environment) -> Result<SocketAddr> {
+    let host = environment.setting("PYATS_MCP_HTTP_HOST").unwrap_or("127.0.0.1");
+    let found = match listen {
+        Some(listen) => listen.to_socket_addrs(),
+        None => (host, environment.number("PYATS_MCP_HTTP_PORT", 8080)).to_socket_addrs(),
+    };
+    let unusable = |cause: &dyn ToString| {
+        format!("cannot listen on `{}`: {}", listen.unwrap_or(host), cause.to_string())
+    };
+    Ok(found
+        .map_err(|cause| unusable(&cause))?
+        .next()
+        .ok_or_else(|| unusable(&"it has no address"))?)
+}

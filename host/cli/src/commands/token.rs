@@ -1,0 +1,67 @@
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use netsluice_mcp::{Token, Tokens};
+use netsluice_store::{Database, StateDir};
+
+use crate::host::StateArgs;
+use crate::{Result, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  netsluice token add night-shift --devices 'edge-*' --write")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    state: StateArgs,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Make a token and print it; it cannot be shown again
+    Add {
+        /// Goes into the audit log
+        name: String,
+        /// Globs for the devices that it may use [default: all]
+        #[arg(long, value_name = "A,B", value_delimiter = ',')]
+        devices: Vec<String>,
+        /// Let it make the changes that the policy allows
+        #[arg(long)]
+        write: bool,
+    },
+    /// List the named tokens
+    List,
+    /// Revoke a token, at once
+    Remove { name: String },
+}
+
+pub fn open(state: &StateDir, database: Arc<Database>) -> Result<Tokens> {
+    let chosen = std::env::var("NETSLUICE_TOKEN")
+        .ok()
+        .map(|it| it.trim().to_owned())
+        .filter(|it| !it.is_empty());
+    Ok(Tokens::new(state, database, chosen)?)
+}
+
+pub fn run(args: Args) -> Result {
+    let stored = args.state.open()?;
+    let tokens = open(&stored.state, Arc::new(Database::new(stored.database)))?;
+    match args.action {
+        Action::Add { name, devices, write } => {
+            output::print(&tokens.add(&Token { name, devices, may_write: write })?)?
+        }
+        Action::Remove { name } => tokens.remove(&name)?,
+        Action::List => {
+            let row = |token: Token| {
+                let devices =
+                    if token.devices.is_empty() { "*".to_owned() } else { token.devices.join(",") };
+                [token.name, if token.may_write { "write" } else { "read" }.to_owned(), devices]
+            };
+            output::print_table(
+                ["name", "access", "devices"],
+                tokens.list()?.into_iter().map(row),
+            )?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,92 @@
+//! The `netsluice` command.
+
+mod commands;
+mod host;
+mod output;
+mod policy_file;
+mod process;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Whatever stops a command is printed with its causes, and the exit status is 2.
+type Result<T = ExitCode> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// An MCP server through which AI agents read, test and change network devices.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = r#"Examples:
+  netsluice call --demo pyats_run_show_command '{"device_name": "r1", "command": "show version"}'
+  netsluice check --testbed testbed.yaml --connect
+  netsluice mcp --testbed testbed.yaml --policy policy.yaml"#;
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve one MCP client over standard input and output
+    Mcp(host::HostArgs),
+    /// Serve a team over Streamable HTTP
+    Serve(commands::serve::Args),
+    /// Call one tool, as an agent would
+    Call(commands::call::Args),
+    /// Validate the testbed, policy and plugins
+    Check(commands::check::Args),
+    /// Run simulated devices on loopback
+    Sim(netsluice_sim::SimArgs),
+    /// Parse saved device output
+    Parse(commands::parse::Args),
+    /// List or search the paths of YANG modules
+    #[command(subcommand)]
+    Yang(commands::yang::Command),
+    /// Read the audit log
+    Audit(commands::audit::Args),
+    /// Manage the named tokens of `serve`
+    Token(commands::token::Args),
+    /// Print the configuration that connects a client to `serve`
+    ClientConfig(commands::client_config::Args),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  netsluice completions bash > ~/.local/share/bash-completion/completions/netsluice"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    async fn run(self) -> Result {
+        match self {
+            Self::Mcp(args) => commands::mcp::run(args).await,
+            Self::Serve(args) => commands::serve::run(args).await,
+            Self::Call(args) => commands::call::run(args).await,
+            Self::Check(args) => commands::check::run(args).await,
+            Self::Sim(args) => Ok(netsluice_sim::run(args).await.map(|()| ExitCode::SUCCESS)?),
+            Self::Parse(args) => commands::parse::run(args).await,
+            Self::Yang(command) => commands::yang::run(command),
+            Self::Audit(args) => commands::audit::run(args),
+            Self::Token(args) => commands::token::run(args),
+            Self::ClientConfig(args) => commands::client_config::run(args),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "netsluice", &mut script);
+                output::print(String::from_utf8(script)?.trim_end())?;
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match process::run(cli.command.run()) {
+        Ok(status) => status,
+        Err(error) if output::is_broken_pipe(&*error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("netsluice: {error}");
+            ExitCode::from(2)
+        }
+    }
+}

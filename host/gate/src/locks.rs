@@ -1,0 +1,176 @@
+//! Calls on one device take turns, whatever alias, transport or process they come through.
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_store::{StateDir, StoreError};
+use parking_lot::Mutex;
+use ring::digest::{SHA256, digest};
+use tokio::sync::{Mutex as Queue, OwnedMutexGuard};
+
+use crate::Caller;
+
+const PATIENCE: Duration = Duration::from_secs(330);
+/// Waiting out of name order could deadlock, so it is given up early.
+const PATIENCE_OUT_OF_ORDER: Duration = Duration::from_secs(5);
+const FILE_POLL: Duration = Duration::from_millis(25);
+
+/// The locks that one call has taken, innermost last.
+#[derive(Default)]
+pub(crate) struct Holdings(Mutex<Vec<Weak<Holding>>>);
+
+struct Holding {
+    device: String,
+    /// Where the holder, and the calls that it makes, queue to lock the device again.
+    inner: Arc<Queue<()>>,
+    file: Option<File>,
+    _turn: OwnedMutexGuard<()>,
+    /// Kept alive, because a change may outlive the cancelled call that started it.
+    enclosing: Option<Arc<Holding>>,
+}
+
+impl Holding {
+    fn excludes_processes(&self) -> bool {
+        self.file.is_some()
+            || self.enclosing.as_ref().is_some_and(|outer| outer.excludes_processes())
+    }
+}
+
+/// Holds a device until it is dropped. The holder may lock the device again.
+pub struct DeviceLock {
+    _holding: Arc<Holding>,
+}
+
+pub struct Locks {
+    state: StateDir,
+    queues: Mutex<HashMap<String, Arc<Queue<()>>>>,
+}
+
+impl Locks {
+    pub(crate) fn new(state: StateDir) -> Self {
+        Self { state, queues: Mutex::default() }
+    }
+
+    /// Waits for the device's turn in this process. Enough for a read.
+    pub async fn turn(&self, caller: &Caller, device: &str) -> Result<DeviceLock> {
+        self.acquire(caller, device, false).await
+    }
+
+    /// Holds the devices against every process that shares the state directory.
+    pub async fn exclusive(&self, caller: &Caller, devices: &[&str]) -> Result<Vec<DeviceLock>> {
+        let mut locks = Vec::new();
+        for device in std::collections::BTreeSet::from_iter(devices) {
+            locks.push(self.acquire(caller, device, true).await?);
+        }
+        Ok(locks)
+    }
+
+    async fn acquire(
+        &self,
+        caller: &Caller,
+        device: &str,
+        across_processes: bool,
+    ) -> Result<DeviceLock> {
+        let held: Vec<Arc<Holding>> = caller
+            .lineage()
+            .flat_map(|call| {
+                call.holdings.0.lock().iter().rev().filter_map(Weak::upgrade).collect::<Vec<_>>()
+            })
+            .collect();
+        let enclosing = held.iter().find(|holding| holding.device == device).cloned();
+        let out_of_order =
+            enclosing.is_none() && held.iter().any(|holding| holding.device.as_str() > device);
+        drop(held);
+
+        let queue = match &enclosing {
+            Some(outer) => outer.inner.clone(),
+            None => self.queues.lock().entry(device.to_owned()).or_default().clone(),
+        };
+        let needs_file =
+            across_processes && !enclosing.as_ref().is_some_and(|outer| outer.excludes_processes());
+        let wait = async {
+            let turn = queue.lock_owned().await;
+            let file = if needs_file { Some(self.lock_file(device).await?) } else { None };
+            Ok::<_, Error>((turn, file))
+        };
+        let patience = if out_of_order { PATIENCE_OUT_OF_ORDER } else { PATIENCE };
+        let busy = |_| {
+            ErrorCode::DeviceBusy.error(format!("{device} is held by another change or test run"))
+        };
+        let (turn, file) = tokio::time::timeout(patience, wait).await.map_err(busy)??;
+
+        let holding = Arc::new(Holding {
+            device: device.to_owned(),
+            inner: Arc::default(),
+            file,
+            _turn: turn,
+            enclosing,
+        });
+        let mut own = caller.holdings.0.lock();
+        own.retain(|earlier| earlier.strong_count() > 0);
+        own.push(Arc::downgrade(&holding));
+        Ok(DeviceLock { _holding: holding })
+    }
+
+    async fn lock_file(&self, device: &str) -> Result<File> {
+        let file =
+            self.state.lock_file("locks", &hex::encode(digest(&SHA256, device.as_bytes())))?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(FILE_POLL).await,
+                Err(TryLockError::Error(cause)) => {
+                    return Err(StoreError::at(self.state.path())(cause).into());
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+    use std::task::{Context, Waker};
+
+    use super::*;
+    use crate::{Origin, Rights};
+
+    fn caller() -> Arc<Caller> {
+        Arc::new(Caller::new(Origin::local(), "p", "t", Rights::default()))
+    }
+
+    fn must_wait(lock: impl Future) -> bool {
+        pin!(lock).poll(&mut Context::from_waker(Waker::noop())).is_pending()
+    }
+
+    #[tokio::test]
+    async fn a_holder_enters_again_but_its_children_take_turns() {
+        let scratch = tempfile::tempdir().unwrap();
+        let locks = Locks::new(StateDir::open(scratch.path()).unwrap());
+        let parent = caller();
+        let child = || parent.child("p", "t", Rights::default());
+        let reservation = locks.exclusive(&parent, &["r1"]).await.unwrap();
+        drop(locks.turn(&parent, "r1").await.unwrap());
+
+        let change = locks.exclusive(&child(), &["r1"]).await.unwrap();
+        assert!(must_wait(locks.turn(&child(), "r1")));
+        drop(reservation);
+        assert!(must_wait(locks.turn(&caller(), "r1")), "the change outlives its caller");
+        assert!(!must_wait(locks.turn(&caller(), "r2")));
+        drop(change);
+        assert!(!must_wait(locks.turn(&caller(), "r1")));
+    }
+
+    #[tokio::test]
+    async fn processes_exclude_each_other() {
+        let scratch = tempfile::tempdir().unwrap();
+        let process = || Locks::new(StateDir::open(scratch.path()).unwrap());
+        let held = process().exclusive(&caller(), &["r1"]).await.unwrap();
+        assert!(must_wait(process().exclusive(&caller(), &["r1"])));
+        drop(held);
+        assert!(!must_wait(process().exclusive(&caller(), &["r1"])));
+    }
+}

@@ -1,0 +1,101 @@
+//! Bearer tokens. Named ones are stored as hashes only.
+
+use std::sync::Arc;
+
+use netsluice_api::{ErrorCode, Result};
+use netsluice_gate::{DeviceScope, Identity};
+use netsluice_store::{Database, StateDir, random_id};
+use ring::digest::{SHA256, digest};
+use serde::{Deserialize, Serialize};
+
+const KIND: &str = "token";
+const DEFAULT_NAME: &str = "default";
+
+/// What a token's holder may do.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Token {
+    pub name: String,
+    /// Globs; every device if there are none.
+    pub devices: Vec<String>,
+    pub may_write: bool,
+}
+
+impl Token {
+    pub(super) fn identity(&self) -> Result<Identity> {
+        let devices =
+            (!self.devices.is_empty()).then(|| DeviceScope::new(&self.devices)).transpose()?;
+        Ok(Identity { name: self.name.clone(), devices, may_write: self.may_write })
+    }
+}
+
+pub struct Tokens {
+    database: Arc<Database>,
+    default_secret: String,
+}
+
+impl Tokens {
+    /// The default token, which may do everything, is `chosen`, or else generated once and kept.
+    pub fn new(state: &StateDir, database: Arc<Database>, chosen: Option<String>) -> Result<Self> {
+        let default_secret = match chosen {
+            Some(secret) => secret,
+            None => format!("nsl_{}", hex::encode(state.key("bearer.key")?)),
+        };
+        Ok(Self { database, default_secret })
+    }
+
+    pub fn default_secret(&self) -> &str {
+        &self.default_secret
+    }
+
+    /// Returns the secret, which cannot be shown again.
+    pub fn add(&self, token: &Token) -> Result<String> {
+        let name = token.name.as_str();
+        let invalid = |problem: &str| {
+            Err(ErrorCode::InvalidArgument.error(format!("the token name `{name}` {problem}")))
+        };
+        if name.is_empty()
+            || !name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.@".contains(it))
+        {
+            return invalid("may hold only letters, digits and - _ . @");
+        }
+        if name == DEFAULT_NAME
+            || name == Identity::local().name
+            || self.list()?.iter().any(|it| it.name == name)
+        {
+            return invalid("is taken");
+        }
+        token.identity()?;
+        let secret = format!("nsl_{}{}", random_id(), random_id());
+        self.database.shelf(KIND, "").put(&hash(&secret), token)?;
+        Ok(secret)
+    }
+
+    pub fn list(&self) -> Result<Vec<Token>> {
+        Ok(self.database.all(KIND)?.into_iter().map(|object| object.value).collect())
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let found =
+            self.database.all::<Token>(KIND)?.into_iter().find(|object| object.value.name == name);
+        let found = found
+            .ok_or_else(|| ErrorCode::NotFound.error(format!("no token is named `{name}`")))?;
+        Ok(self.database.shelf(KIND, "").delete(&found.key)?)
+    }
+
+    /// The token and its hash. Hashes are compared, so timing says nothing about a secret.
+    /// The database is asked each time, so removing a token takes effect at once.
+    pub(super) fn find(&self, secret: &str) -> Result<Option<(String, Token)>> {
+        let presented = hash(secret);
+        if presented == hash(&self.default_secret) {
+            return Ok(Some((
+                presented,
+                Token { name: DEFAULT_NAME.to_owned(), devices: Vec::new(), may_write: true },
+            )));
+        }
+        Ok(self.database.shelf(KIND, "").get(&presented)?.map(|token| (presented, token)))
+    }
+}
+
+fn hash(secret: &str) -> String {
+    hex::encode(digest(&SHA256, secret.as_bytes()))
+}

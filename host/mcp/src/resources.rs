@@ -1,0 +1,68 @@
+//! The inventory and the policy in force, as MCP resources.
+
+use std::sync::Arc;
+
+use netsluice_gate::{Caller, Gate, Identity, Origin, Rights};
+use rmcp::ErrorData;
+use rmcp::model::{
+    CacheScope, ListResourcesResult, ReadResourceResult, Resource, ResourceContents,
+};
+use serde_json::{Map, Value, json};
+
+const INVENTORY: &str = "netsluice://inventory";
+const POLICY: &str = "netsluice://policy";
+const JSON: &str = "application/json";
+
+pub fn list() -> ListResourcesResult {
+    let resources = [
+        (INVENTORY, "inventory", "The devices that you may use, without addresses or credentials"),
+        (POLICY, "policy", "The policy in force: what may be changed, and how"),
+    ];
+    let describe =
+        |(uri, name, text)| Resource::new(uri, name).with_description(text).with_mime_type(JSON);
+    ListResourcesResult::with_all_items(resources.map(describe).into())
+        .with_ttl_ms(0)
+        .with_cache_scope(CacheScope::Private)
+}
+
+pub fn read(
+    gate: &Gate,
+    identity: &Arc<Identity>,
+    uri: &str,
+) -> Result<ReadResourceResult, ErrorData> {
+    let content = match uri {
+        INVENTORY => inventory(gate, identity)
+            .map_err(|error| ErrorData::internal_error(error.message, None))?,
+        POLICY => json!(*gate.policy()),
+        _ => {
+            return Err(ErrorData::resource_not_found(
+                "no such resource",
+                Some(json!({"uri": uri})),
+            ));
+        }
+    };
+    let contents = ResourceContents::text(content.to_string(), uri).with_mime_type(JSON);
+    Ok(ReadResourceResult::new(vec![contents]).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+}
+
+fn inventory(gate: &Gate, identity: &Arc<Identity>) -> netsluice_api::Result<Value> {
+    let reader = Caller::new(
+        Origin { identity: identity.clone(), ..Origin::local() },
+        "",
+        INVENTORY,
+        Rights::default(),
+    );
+    let mut devices = Map::new();
+    for device in gate.inventory()?.devices().iter().filter(|device| reader.may_use(&device.name)) {
+        let entry = json!({
+            "alias": device.alias,
+            "os": device.os,
+            "platform": device.platform,
+            "type": device.kind,
+            "role": device.role,
+            "connections": device.connections,
+        });
+        devices.insert(device.name.clone(), entry);
+    }
+    Ok(json!({"devices": devices}))
+}

@@ -1,0 +1,305 @@
+//! The tasks extension: calls that are stored before they start, and outlive their connection.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use netsluice_api::ErrorCode;
+use netsluice_gate::{Gate, Identity, Origin};
+use netsluice_runtime::Outcome;
+use netsluice_store::{Shelf, StoreError, random_id};
+use parking_lot::Mutex;
+use rmcp::ErrorData;
+use rmcp::model::{DetailedTask, Task, TaskPayload, TaskStatus};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::Semaphore;
+use tokio::task::block_in_place;
+use tokio_util::sync::CancellationToken;
+
+use crate::Server;
+use crate::handler::tool_result;
+
+const KIND: &str = "task";
+const STORE_FULL: rmcp::model::ErrorCode = rmcp::model::ErrorCode(-32000);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// A waiting call costs little here, and devices take turns anyway.
+const DEFAULT_WORKERS: usize = 128;
+const INTERRUPTED: &str =
+    "outcome unknown: the server stopped before the task ended, and it will not be run again";
+
+#[derive(Clone, Deserialize, Serialize)]
+struct Record {
+    created_at: String,
+    updated_at: String,
+    state: State,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Working { process: String, cancel_requested: bool },
+    Completed { result: String, is_error: bool },
+    Cancelled,
+    Interrupted,
+}
+
+/// A task of this process that has not been stored as finished.
+struct Live {
+    cancel: CancellationToken,
+    message: String,
+    /// Set if the end could not be stored, so that it can at least be told until the process ends.
+    unstored: Option<State>,
+}
+
+pub struct Tasks {
+    gate: Arc<Gate>,
+    workers: Semaphore,
+    max_tasks: u32,
+    retention: Duration,
+    /// Held from counting to storing, so that the cap is exact.
+    admission: Mutex<()>,
+    live: Mutex<HashMap<String, Live>>,
+}
+
+impl Server {
+    /// Returns once the task is on disk.
+    pub(crate) async fn start_task(
+        self: &Arc<Self>,
+        identity: Arc<Identity>,
+        tool: String,
+        arguments: Value,
+    ) -> Result<Task, ErrorData> {
+        let (id, cancel) = (random_id(), CancellationToken::new());
+        let record = block_in_place(|| self.tasks.create(&identity.name, &id))?;
+        self.tasks.live.lock().insert(
+            id.clone(),
+            Live { cancel: cancel.clone(), message: "queued".to_owned(), unstored: None },
+        );
+        let task = self.tasks.describe(&id, record).task;
+
+        let server = self.clone();
+        self.work.spawn(async move {
+            let tasks = &server.tasks;
+            let run = async {
+                let worker = cancel.run_until_cancelled(tasks.workers.acquire()).await;
+                // A cancelled call still goes to the runtime, which audits it and does nothing else.
+                if !matches!(worker, Some(Ok(_))) {
+                    cancel.cancel();
+                }
+                tasks.set_message(&id, "running".to_owned());
+                let (reporter, reported_id) = (server.clone(), id.clone());
+                let progress = move |done, total: Option<u64>, message: &str| {
+                    let of = total.map(|total| format!(" of {total}")).unwrap_or_default();
+                    let message = &message[..message.floor_char_boundary(500)];
+                    reporter.tasks.set_message(
+                        &reported_id,
+                        format!("{done}{of} {message}").trim_end().to_owned(),
+                    );
+                };
+                let origin = Origin {
+                    identity: identity.clone(),
+                    cancel: cancel.clone(),
+                    progress: Some(Arc::new(progress)),
+                };
+                server.call(origin, &tool, arguments).await
+            };
+            let outcome = tokio::select! {
+                outcome = run => outcome,
+                never = tasks.relay_cancellation(&identity.name, &id, &cancel) => match never {},
+            };
+            block_in_place(|| tasks.finish(&identity.name, &id, outcome));
+        });
+        Ok(task)
+    }
+}
+
+impl Tasks {
+    pub fn new(gate: Arc<Gate>) -> Self {
+        let settings = &gate.environment;
+        Self {
+            workers: Semaphore::new(
+                settings.number("PYATS_MCP_TASK_WORKERS", DEFAULT_WORKERS).clamp(1, 1 << 16),
+            ),
+            max_tasks: settings.number("PYATS_MCP_TASK_MAX", 1000),
+            retention: Duration::from_secs(settings.number("PYATS_MCP_TASK_RETENTION", 86_400)),
+            admission: Mutex::default(),
+            live: Mutex::default(),
+            gate,
+        }
+    }
+
+    pub fn get(&self, owner: &str, id: &str) -> Result<DetailedTask, ErrorData> {
+        let record = self.shelf(owner).get(id).map_err(storage_failed)?.ok_or_else(unknown_task)?;
+        Ok(self.describe(id, self.settle_if_orphaned(owner, id, record).map_err(storage_failed)?))
+    }
+
+    /// Stops queued work, reads and scripts. A change that has begun ends first, and its result stands.
+    pub fn cancel(&self, owner: &str, id: &str) -> Result<(), ErrorData> {
+        if self.get(owner, id)?.status().is_terminal() {
+            return Ok(());
+        }
+        if let Some(live) = self.live.lock().get(id) {
+            live.cancel.cancel();
+            return Ok(());
+        }
+        let request = |record: &mut Option<Record>| {
+            if let Some(Record { state: State::Working { cancel_requested, .. }, .. }) = record {
+                *cancel_requested = true;
+            }
+        };
+        self.shelf(owner).update(id, request).map_err(storage_failed)
+    }
+
+    pub fn close_queue(&self) {
+        self.workers.close();
+    }
+
+    pub fn unfinished(&self) -> usize {
+        self.live.lock().len()
+    }
+
+    /// Fails what dead processes left unfinished, so that it can expire.
+    pub fn recover(&self) {
+        if !self.gate.database.exists() {
+            return;
+        }
+        let recovered = self.gate.database.all(KIND).and_then(|tasks| {
+            tasks.into_iter().try_for_each(|task| {
+                self.settle_if_orphaned(&task.owner, &task.key, task.value).map(drop)
+            })
+        });
+        if let Err(error) = recovered {
+            tracing::error!(%error, "unfinished tasks could not be recovered");
+        }
+    }
+
+    fn shelf<'a>(&'a self, owner: &'a str) -> Shelf<'a> {
+        self.gate.database.shelf(KIND, owner)
+    }
+
+    fn create(&self, owner: &str, id: &str) -> Result<Record, ErrorData> {
+        let _admission = self.admission.lock();
+        if self.gate.database.count(KIND).map_err(storage_failed)? >= self.max_tasks {
+            let message =
+                format!("the task store is full at {} tasks (PYATS_MCP_TASK_MAX)", self.max_tasks);
+            return Err(ErrorData::new(STORE_FULL, message, None));
+        }
+        let state = State::Working {
+            process: self.gate.processes.own_id().map_err(storage_failed)?,
+            cancel_requested: false,
+        };
+        let record = Record { created_at: now(), updated_at: now(), state };
+        self.shelf(owner).put(id, &record).map_err(storage_failed)?;
+        Ok(record)
+    }
+
+    fn finish(&self, owner: &str, id: &str, outcome: Outcome) {
+        let state = match outcome.error {
+            Some(ErrorCode::Cancelled) => State::Cancelled,
+            error => State::Completed { result: outcome.json, is_error: error.is_some() },
+        };
+        match self.end(owner, id, state.clone()) {
+            Ok(_) => drop(self.live.lock().remove(id)),
+            Err(error) => {
+                tracing::error!(%error, task = id, "a task's result could not be stored");
+                self.live
+                    .lock()
+                    .entry(id.to_owned())
+                    .and_modify(|live| live.unstored = Some(state));
+            }
+        }
+    }
+
+    /// Only a working task can end. Retention counts from here.
+    fn end(&self, owner: &str, id: &str, state: State) -> Result<Option<Record>, StoreError> {
+        self.shelf(owner).expiring(self.retention).update(id, |record: &mut Option<Record>| {
+            if let Some(record) =
+                record.as_mut().filter(|record| matches!(record.state, State::Working { .. }))
+            {
+                (record.state, record.updated_at) = (state, now());
+            }
+            record.clone()
+        })
+    }
+
+    fn settle_if_orphaned(
+        &self,
+        owner: &str,
+        id: &str,
+        record: Record,
+    ) -> Result<Record, StoreError> {
+        match &record.state {
+            State::Working { process, .. } if !self.gate.processes.is_alive(process) => {
+                Ok(self.end(owner, id, State::Interrupted)?.unwrap_or(record))
+            }
+            _ => Ok(record),
+        }
+    }
+
+    /// The request to cancel may have reached another process on the same state directory.
+    async fn relay_cancellation(
+        &self,
+        owner: &str,
+        id: &str,
+        cancel: &CancellationToken,
+    ) -> std::convert::Infallible {
+        loop {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            if let Ok(Some(Record {
+                state: State::Working { cancel_requested: true, .. }, ..
+            })) = self.shelf(owner).get(id)
+            {
+                cancel.cancel();
+            }
+        }
+    }
+
+    fn set_message(&self, id: &str, message: String) {
+        self.live.lock().entry(id.to_owned()).and_modify(|live| live.message = message);
+    }
+
+    fn describe(&self, id: &str, record: Record) -> DetailedTask {
+        let (live_message, unstored) = self
+            .live
+            .lock()
+            .get(id)
+            .map(|live| (live.message.clone(), live.unstored.clone()))
+            .unzip();
+        let object = |value: Value| serde_json::from_value(value).unwrap_or_default();
+        let (payload, message) = match unstored.flatten().unwrap_or(record.state) {
+            State::Working { .. } => {
+                (TaskPayload::Working, live_message.as_deref().unwrap_or("running"))
+            }
+            State::Completed { result, is_error } => (
+                TaskPayload::Completed { result: object(json!(tool_result(result, is_error))) },
+                "completed",
+            ),
+            State::Cancelled => (TaskPayload::Cancelled, "cancelled"),
+            State::Interrupted => {
+                let error = ErrorData::internal_error(
+                    INTERRUPTED,
+                    Some(ErrorCode::OutcomeUnknown.error(INTERRUPTED).to_json()),
+                );
+                (TaskPayload::Failed { error: object(json!(error)) }, INTERRUPTED)
+            }
+        };
+        let task = Task::new(id, TaskStatus::Working, record.created_at, record.updated_at)
+            .with_status_message(message)
+            .with_poll_interval_ms(POLL_INTERVAL.as_millis() as u64);
+        DetailedTask::new(task, payload)
+    }
+}
+
+fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}
+
+/// Another identity's task gets the same answer.
+fn unknown_task() -> ErrorData {
+    ErrorData::invalid_params("the task is unknown or has expired", None)
+}
+
+fn storage_failed(error: StoreError) -> ErrorData {
+    ErrorData::internal_error(error.to_string(), None)
+}

@@ -1,0 +1,233 @@
+//! The way of a tool call: validate, run in a fresh instance, audit, fit the result.
+
+mod listing;
+pub mod oversized;
+pub mod schema;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::future::BoxFuture;
+pub use listing::ToolListing;
+use netsluice_api::manifest::Grant;
+use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_gate::{Caller, Origin, Rights};
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use tokio::sync::Semaphore;
+
+use crate::imports::Access;
+use crate::sandbox::{Limits, Mount, Setup, call_export};
+use crate::{Runtime, ToolEntry};
+
+/// A tool, and the tools below it.
+const MAX_DEPTH: usize = 4;
+const INSTANCES_PER_DEPTH: usize = 512;
+const LONGEST_DEVICE_CALL: Duration = Duration::from_secs(2 * 3600);
+pub(crate) const SELECT: &str = "select";
+
+/// One queue for each depth, since a caller holds its place while it waits for those it calls.
+pub(crate) struct Slots([Semaphore; MAX_DEPTH]);
+
+impl Default for Slots {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| Semaphore::new(INSTANCES_PER_DEPTH)))
+    }
+}
+
+/// What the agent is told.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// One compact JSON object.
+    pub json: String,
+    pub error: Option<ErrorCode>,
+}
+
+impl Runtime {
+    /// Makes an agent's call. Whatever happens to it is audited, so poll this to its end and stop
+    /// it through [`Origin::cancel`].
+    pub async fn call(self: &Arc<Self>, origin: Origin, name: &str, arguments: Value) -> Outcome {
+        let tool = self.find_tool(name);
+        let caller = Arc::new(match &tool {
+            Ok(tool) => Caller::new(origin, tool.plugin.name(), name, tool.rights.clone()),
+            Err(_) => Caller::new(origin, "", name, Rights::default()),
+        });
+        let is_page = tool.as_ref().is_ok_and(|tool| {
+            tool.rights.grants.contains(&Grant::Results) && tool.plugin.is_bundled()
+        });
+        let (json, error) = match self.run_audited(&caller, tool, arguments).await {
+            Ok(json) => (json, None),
+            Err(error) => (error.to_json().to_string(), Some(error.code)),
+        };
+        let limit = self.settings.max_result_bytes;
+        if limit == 0 || json.len() <= limit || is_page {
+            return Outcome { json, error };
+        }
+        let runtime = self.clone();
+        match tokio::task::spawn_blocking(move || oversized::store(&runtime, &caller, &json)).await
+        {
+            Ok(outline) => Outcome { json: outline.to_string(), error },
+            Err(cause) => {
+                let failure =
+                    ErrorCode::StorageFailed.error(format!("the result was lost: {cause}"));
+                Outcome { json: failure.to_json().to_string(), error: Some(failure.code) }
+            }
+        }
+    }
+
+    async fn run_audited(
+        self: &Arc<Self>,
+        caller: &Arc<Caller>,
+        tool: Result<Arc<ToolEntry>>,
+        mut arguments: Value,
+    ) -> Result<String> {
+        let started = Instant::now();
+        let known = tool.clone().ok();
+        let accepted = tool.and_then(|tool| {
+            let invalid = |problem| ErrorCode::InvalidArgument.error(problem);
+            schema::conform(&tool.manifest.schema, &mut arguments, "")
+                .map(|()| tool)
+                .map_err(invalid)
+        });
+        let mut params = arguments.clone();
+        for name in known.iter().flat_map(|tool| tool.secret_arguments()) {
+            conceal(caller, name, &mut arguments, &mut params);
+        }
+        let given_device = known
+            .as_ref()
+            .and_then(|tool| params.get(tool.manifest.device_argument.as_ref()?)?.as_str());
+        let given_device = given_device.map(str::to_owned);
+
+        let cancelled = || Err(ErrorCode::Cancelled.error("the call was cancelled"));
+        let result = match accepted {
+            // The engine would finish a change anyway, and its outcome must not be lost.
+            Ok(tool) if tool.changes_devices() && !caller.origin.cancel.is_cancelled() => {
+                self.run(caller, tool, arguments).await
+            }
+            Ok(tool) => caller
+                .origin
+                .cancel
+                .run_until_cancelled(self.run(caller, tool, arguments))
+                .await
+                .unwrap_or_else(cancelled),
+            Err(error) => Err(error),
+        };
+        let result = result.map_err(|error| self.gate.redact_error(error));
+        self.gate.record_call(
+            caller,
+            given_device.as_deref(),
+            params,
+            started.elapsed(),
+            result.as_ref().err(),
+        );
+        result.map_err(|error| with_family_keys(error, caller, known.as_deref(), given_device))
+    }
+
+    async fn run(
+        self: &Arc<Self>,
+        caller: &Arc<Caller>,
+        tool: Arc<ToolEntry>,
+        mut arguments: Value,
+    ) -> Result<String> {
+        let too_deep = || {
+            ErrorCode::LimitExceeded.error(format!("tools may call each other {MAX_DEPTH} deep"))
+        };
+        let _slot =
+            self.slots.0.get(caller.lineage().count() - 1).ok_or_else(too_deep)?.acquire().await;
+        let filter = arguments
+            .as_object_mut()
+            .filter(|_| tool.manifest.select)
+            .and_then(|it| it.shift_remove(SELECT));
+        let access = Access { runtime: self.clone(), caller: caller.clone(), tool: tool.clone() };
+        let json = self.invoke(&tool, Some(access), arguments.to_string()).await?;
+        let Some(filter) = filter.filter(|filter| filter != "") else { return Ok(json) };
+
+        let selector = self.plugins.registry().selector.clone();
+        let selector = selector
+            .ok_or_else(|| ErrorCode::Unsupported.error("no plugin carries out `select`"))?;
+        self.invoke(&selector, None, format!(r#"{{"filter":{filter},"input":{json}}}"#)).await
+    }
+
+    async fn invoke(
+        &self,
+        tool: &ToolEntry,
+        access: Option<Access>,
+        arguments: String,
+    ) -> Result<String> {
+        let mut limits = Limits::asked(tool.manifest.memory_mib, tool.manifest.cpu_sec);
+        if tool.is_slow() {
+            limits.wall = LONGEST_DEVICE_CALL;
+        }
+        let mut mounts = Vec::new();
+        if access.as_ref().is_some_and(|access| access.caller.require(Grant::Folder).is_ok()) {
+            let host = self.gate.state.folder(format!("data/{}", tool.plugin.name()))?;
+            mounts.push(Mount { host, guest: "/data".to_owned(), writable: true });
+        }
+        let mut instance = self
+            .plugins
+            .sandbox
+            .instantiate(&tool.plugin, Setup { limits, mounts, access })
+            .await?;
+        let json = call_export!(instance, run_tool.call_call(tool.name(), &arguments))??;
+        drop(instance);
+        if json.starts_with('{') && serde_json::from_str::<IgnoredAny>(&json).is_ok() {
+            return Ok(json);
+        }
+        Err(ErrorCode::PluginFailed.error(format!("{} did not return a JSON object", tool.name())))
+    }
+}
+
+impl Access {
+    /// Makes a call on behalf of this tool. Boxed, because the future contains itself.
+    pub(crate) fn call_nested(
+        self,
+        name: String,
+        arguments: String,
+    ) -> BoxFuture<'static, Result<String>> {
+        Box::pin(async move {
+            let Self { runtime, caller, tool } = self;
+            let callee = match runtime.plugins.registry().tool(&name) {
+                _ if !tool.manifest.calls.contains(&name) => Err(ErrorCode::GrantDenied
+                    .error(format!("{name} is not among the `calls` of {}", tool.name()))),
+                Some(callee) => Ok(callee.clone()),
+                None => Err(ErrorCode::NotFound.error(format!("the tool {name} is not installed"))),
+            };
+            let child = match &callee {
+                Ok(callee) => caller.child(callee.plugin.name(), &name, callee.rights.clone()),
+                Err(_) => caller.child("", &name, Rights::default()),
+            };
+            let arguments = serde_json::from_str(&arguments).unwrap_or(Value::Null);
+            runtime.run_audited(&Arc::new(child), callee, arguments).await
+        })
+    }
+}
+
+/// Swaps a secret argument for a handle, and keeps it out of the audit record.
+fn conceal(caller: &Caller, name: &str, arguments: &mut Value, params: &mut Value) {
+    if let Some(recorded) = params.get_mut(name) {
+        *recorded = netsluice_gate::REDACTED.into();
+    }
+    if let Some(Value::String(secret)) = arguments.get_mut(name)
+        // A handle passed on by the calling tool stays as it is.
+        && caller.reveal(secret).is_err()
+    {
+        *secret = caller.conceal(std::mem::take(secret).into());
+    }
+}
+
+/// Adds the keys that callers of this tool expect in any failure.
+fn with_family_keys(
+    mut error: Error,
+    caller: &Caller,
+    tool: Option<&ToolEntry>,
+    device: Option<String>,
+) -> Error {
+    let named = [("tool", Some(json!(caller.tool))), ("device", device.map(Value::from))];
+    let named = named.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+    for (key, value) in
+        named.chain(tool.into_iter().flat_map(|tool| tool.manifest.failure_keys.clone()))
+    {
+        error.details.entry(key).or_insert(value);
+    }
+    error
+}

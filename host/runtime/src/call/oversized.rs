@@ -1,0 +1,90 @@
+//! A result too large for an agent's context is stored, and the agent gets an outline and its id.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use netsluice_api::manifest::Grant;
+use netsluice_api::{ErrorCode, Result};
+use netsluice_gate::Caller;
+use netsluice_store::random_id;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::Runtime;
+
+const KIND: &str = "result";
+const LIFETIME: Duration = Duration::from_secs(24 * 3600);
+/// For each identity. The oldest results go first.
+const MAX_STORED_BYTES: u32 = 1 << 30;
+const PREVIEW_BYTES: usize = 2000;
+
+pub fn load(runtime: &Runtime, caller: &Caller, id: &str) -> Result<String> {
+    let stored = runtime.gate.database.shelf(KIND, caller.owner()).get_text(id)?;
+    stored.ok_or_else(|| ErrorCode::NotFound.error(format!("no stored result has the id `{id}`")))
+}
+
+/// Stores `json`, and returns what to send in its place.
+pub fn store(runtime: &Runtime, caller: &Caller, json: &str) -> Value {
+    let id = random_id();
+    let shelf = runtime.gate.database.shelf(KIND, caller.owner()).expiring(LIFETIME);
+    let stored = shelf.put_text(&id, json).and_then(|()| shelf.trim(MAX_STORED_BYTES));
+
+    let mut outline = outline(json, runtime.settings.max_result_bytes);
+    // The call may have changed a device, so its outcome is reported even if the rest is lost.
+    let note = match stored {
+        Ok(()) => {
+            let registry = runtime.plugins.registry();
+            let reader = registry.tools().find(|tool| tool.rights.grants.contains(&Grant::Results));
+            outline.insert("result_id".to_owned(), id.into());
+            format!(
+                "Too large to return. Pass result_id to {}.",
+                reader.map_or("a tool that reads results", |it| it.name())
+            )
+        }
+        Err(cause) => format!("Too large to return, and it could not be stored: {cause}"),
+    };
+    outline.insert("note".to_owned(), note.into());
+    outline.into()
+}
+
+/// The small members whole, the sizes of the others, and the start of the largest.
+fn outline(json: &str, limit: usize) -> Map<String, Value> {
+    let members: IndexMap<String, &RawValue> = serde_json::from_str(json).unwrap_or_default();
+    let (mut outline, mut omitted) = (Map::new(), Map::new());
+    let mut room = limit / 3;
+    for (key, value) in &members {
+        let size = key.len() + value.get().len();
+        if size <= room {
+            room -= size;
+            outline.insert(key.clone(), serde_json::from_str(value.get()).unwrap_or_default());
+        } else if omitted.len() < 20 && key.len() < 100 {
+            omitted.insert(key.clone(), value.get().len().into());
+        }
+    }
+    let largest =
+        members.values().map(|value| value.get()).max_by_key(|text| text.len()).unwrap_or_default();
+    let preview = &largest[..largest.floor_char_boundary(PREVIEW_BYTES.min(limit / 8))];
+    outline.insert("truncated".to_owned(), true.into());
+    outline.insert("total_bytes".to_owned(), json.len().into());
+    outline.insert("omitted_bytes".to_owned(), omitted.into());
+    outline.insert("preview".to_owned(), preview.into());
+    outline
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_outline_keeps_the_verdict_and_names_what_is_missing() {
+        let result = json!({"output": "é".repeat(5000), "status": "completed"}).to_string();
+        let outline = Value::from(outline(&result, 1000));
+        assert_eq!(
+            (&outline["status"], &outline["omitted_bytes"]),
+            (&json!("completed"), &json!({"output": 10_002}))
+        );
+        assert!(outline.get("output").is_none() && outline.to_string().len() < 500);
+    }
+}

@@ -1,0 +1,87 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use netsluice_broker::{Output, ReadOptions};
+use netsluice_inventory::Device;
+use wasmtime::component::Resource;
+
+use super::Reply;
+use crate::bindings::wit::cli::{self as wit, Host, HostDevice};
+use crate::bindings::wit::inventory::DeviceInfo;
+use crate::sandbox::Guest;
+
+/// The guest holds only an index into its own instance's table, so it cannot forge or keep one.
+pub struct DeviceHandle(pub Arc<Device>);
+
+impl Host for Guest {}
+
+impl HostDevice for Guest {
+    async fn open(&mut self, name: String) -> Reply<Resource<DeviceHandle>> {
+        match self.access().and_then(|access| access.runtime.gate.device(&access.caller, &name)) {
+            Ok(device) => Ok(Ok(self.table.push(DeviceHandle(device))?)),
+            Err(error) => Ok(Err(error.into())),
+        }
+    }
+
+    async fn info(&mut self, handle: Resource<DeviceHandle>) -> wasmtime::Result<DeviceInfo> {
+        Ok(super::inventory::describe(&self.table.get(&handle)?.0))
+    }
+
+    async fn os(&mut self, handle: Resource<DeviceHandle>) -> Reply<String> {
+        let device = self.table.get(&handle)?.0.clone();
+        self.serve(async move |access| {
+            Ok(access.runtime.broker.driver(&access.caller, &device).await?.os.clone())
+        })
+        .await
+    }
+
+    async fn command_for(
+        &mut self,
+        handle: Resource<DeviceHandle>,
+        purpose: String,
+    ) -> Reply<String> {
+        let device = self.table.get(&handle)?.0.clone();
+        self.serve(async move |access| {
+            access
+                .runtime
+                .broker
+                .driver(&access.caller, &device)
+                .await?
+                .command_for(&purpose)
+                .map(str::to_owned)
+        })
+        .await
+    }
+
+    async fn read(
+        &mut self,
+        handle: Resource<DeviceHandle>,
+        command: String,
+        options: wit::ReadOptions,
+    ) -> Reply<wit::Reading> {
+        let device = self.table.get(&handle)?.0.clone();
+        let timeout = options
+            .timeout_sec
+            .map_or(ReadOptions::TEXT.timeout, |seconds| Duration::from_secs(seconds.into()));
+        let options = ReadOptions { parse: options.parse, timeout, attempts: options.attempts };
+        self.serve(async move |access| {
+            let reading =
+                access.runtime.broker.read(&access.caller, &device, &command, options).await?;
+            let output = match reading.output {
+                Output::Text(text) => wit::Output::Text(text),
+                Output::Parsed { engine, json } => {
+                    wit::Output::Parsed(wit::Parsed { engine, value: json })
+                }
+            };
+            let (exit_status, lossy, attempt) =
+                (reading.exit_status, reading.lossy, reading.attempt);
+            Ok(wit::Reading { sent: reading.sent, output, exit_status, lossy, attempt })
+        })
+        .await
+    }
+
+    async fn drop(&mut self, handle: Resource<DeviceHandle>) -> wasmtime::Result<()> {
+        self.table.delete(handle)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! The host's side of each WIT interface. They translate; the gate decides.
+
+mod cli;
+mod inventory;
+mod services;
+
+use std::sync::Arc;
+
+pub use cli::DeviceHandle;
+use netsluice_api::manifest::Grant;
+use netsluice_api::{ErrorCode, Result};
+use netsluice_gate::Caller;
+
+use crate::bindings::wit;
+use crate::sandbox::Guest;
+use crate::{Runtime, ToolEntry};
+
+/// The outer error stops the guest. The inner one is the guest's to handle.
+pub(crate) type Reply<T> = wasmtime::Result<Result<T, wit::types::Error>>;
+
+/// A tool's or script's way to the host.
+#[derive(Clone)]
+pub struct Access {
+    pub runtime: Arc<Runtime>,
+    pub caller: Arc<Caller>,
+    pub tool: Arc<ToolEntry>,
+}
+
+impl Access {
+    /// For services that touch no device. Those that do are admitted by the gate.
+    pub fn require(&self, grant: Grant) -> Result<()> {
+        self.runtime.gate.require(&self.caller, grant)
+    }
+}
+
+impl Guest {
+    pub(crate) fn access(&self) -> Result<Access> {
+        self.access
+            .clone()
+            .ok_or_else(|| ErrorCode::GrantDenied.error("drivers and parsers cannot call the host"))
+    }
+
+    /// Runs one import's work with the guest's access.
+    pub(crate) fn serve<T, F>(
+        &self,
+        work: impl FnOnce(Access) -> F,
+    ) -> impl Future<Output = Reply<T>>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let work = self.access().map(work);
+        async { Ok(async { work?.await }.await.map_err(Into::into)) }
+    }
+}
+
+impl wit::types::Host for Guest {}

@@ -1,0 +1,112 @@
+//! The installed plugins: bundled ones, and files in the plugins folder.
+
+mod folder;
+mod manifest;
+mod platforms;
+mod plugin;
+mod registry;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use folder::Folder;
+pub use manifest::{Manifest, ManifestError};
+use netsluice_api::{ErrorCode, Result};
+use netsluice_gate::Gate;
+use netsluice_policy::Policy;
+use parking_lot::Mutex;
+pub use plugin::{Bundled, Plugin};
+pub use registry::{Problem, Registry, ToolEntry};
+use tokio::sync::watch;
+
+use crate::sandbox::{Mount, Sandbox};
+
+const SCAN_INTERVAL: Duration = Duration::from_millis(500);
+
+pub struct Plugins {
+    pub sandbox: Arc<Sandbox>,
+    /// What each name in a manifest's `mounts` stands for. Only bundled plugins get them.
+    pub(crate) mounts: HashMap<String, Vec<Mount>>,
+    bundled: Vec<Arc<Plugin>>,
+    folder: Mutex<(Folder, Arc<Policy>)>,
+    registry: watch::Sender<Arc<Registry>>,
+}
+
+impl Plugins {
+    /// Reads manifests and compiles nothing. A bad file in `folder` becomes a [`Problem`].
+    pub fn load(
+        sandbox: Sandbox,
+        bundled: impl IntoIterator<Item = Bundled>,
+        folder: PathBuf,
+        mounts: HashMap<String, Vec<Mount>>,
+        policy: Arc<Policy>,
+    ) -> Result<Arc<Self>> {
+        let usable = |bundled| {
+            Plugin::bundled(bundled)
+                .inspect_err(|error| tracing::error!(%error, "a bundled plugin is unusable"))
+                .ok()
+        };
+        let bundled: Vec<_> = bundled.into_iter().filter_map(usable).map(Arc::new).collect();
+        let mut folder = Folder::new(folder);
+        scan(&mut folder)?;
+        let registry = watch::Sender::new(Arc::new(Registry::new(&bundled, &folder, &policy)));
+        Ok(Arc::new(Self {
+            sandbox: Arc::new(sandbox),
+            mounts,
+            bundled,
+            folder: Mutex::new((folder, policy)),
+            registry,
+        }))
+    }
+
+    pub fn registry(&self) -> Arc<Registry> {
+        self.registry.borrow().clone()
+    }
+
+    /// Signals each time the set of plugins, or their grants, has changed.
+    pub fn changes(&self) -> watch::Receiver<Arc<Registry>> {
+        self.registry.subscribe()
+    }
+
+    /// Follows the plugins folder and the gate's policy for as long as it is polled.
+    pub async fn follow(self: Arc<Self>, gate: Arc<Gate>) {
+        loop {
+            tokio::time::sleep(SCAN_INTERVAL).await;
+            let (plugins, policy) = (self.clone(), gate.policy());
+            if let Ok(Err(error)) =
+                tokio::task::spawn_blocking(move || plugins.refresh(policy)).await
+            {
+                tracing::debug!(%error, "the plugins stay as they are");
+            }
+        }
+    }
+
+    fn refresh(&self, policy: Arc<Policy>) -> Result<()> {
+        let (folder, applied) = &mut *self.folder.lock();
+        if scan(folder)? || !Arc::ptr_eq(applied, &policy) {
+            let registry = Registry::new(&self.bundled, folder, &policy);
+            registry.problems.iter().for_each(|problem| tracing::warn!("{problem}"));
+            self.registry.send_replace(Arc::new(registry));
+            *applied = policy;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn mounts_for(&self, plugin: &Plugin, names: &[String]) -> Vec<Mount> {
+        names
+            .iter()
+            .filter(|_| plugin.is_bundled())
+            .filter_map(|name| self.mounts.get(name))
+            .flatten()
+            .cloned()
+            .collect()
+    }
+}
+
+fn scan(folder: &mut Folder) -> Result<bool> {
+    folder.scan().map_err(|cause| {
+        ErrorCode::StorageFailed.error(format!("{}: {cause}", folder.path().display()))
+    })
+}

@@ -1,0 +1,102 @@
+//! Compiles components on first use, and keeps the machine code on disk.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
+use wasmtime::{Config, Engine};
+
+use super::Guest;
+use super::ticker::Ticker;
+use crate::bindings::Everything;
+use crate::plugins::Plugin;
+
+/// Machine code that nothing has loaded for this long is deleted.
+const CACHE_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+
+pub(crate) struct Compiler {
+    pub engine: Engine,
+    pub ticker: Ticker,
+    linker: Linker<Guest>,
+    cache: PathBuf,
+}
+
+impl Compiler {
+    pub fn new(cache: PathBuf) -> wasmtime::Result<Self> {
+        let mut config = Config::new();
+        config.epoch_interruption(true).wasm_backtrace_max_frames(None).native_unwind_info(false);
+        let engine = Engine::new(&config)?;
+        let mut linker = Linker::new(&engine);
+        // Sockets are linked because interpreters import them. No guest's context allows any.
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        Everything::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+        Ok(Self { ticker: Ticker::start(engine.clone())?, engine, linker, cache })
+    }
+
+    /// Blocks for as long as compiling takes.
+    pub fn link(&self, plugin: &Plugin) -> wasmtime::Result<InstancePre<Guest>> {
+        let path = self.cache_path(plugin);
+        let component = match self.load(&path) {
+            Some(component) => component,
+            None => self.compile(plugin, &path)?,
+        };
+        self.linker.instantiate_pre(&component)
+    }
+
+    pub fn is_cached(&self, plugin: &Plugin) -> bool {
+        self.cache_path(plugin).exists()
+    }
+
+    fn cache_path(&self, plugin: &Plugin) -> PathBuf {
+        let mut settings = DefaultHasher::new();
+        self.engine.precompile_compatibility_hash().hash(&mut settings);
+        self.cache.join(format!(
+            "{}-{}-{:016x}.cwasm",
+            plugin.name(),
+            plugin.fingerprint,
+            settings.finish()
+        ))
+    }
+
+    #[allow(unsafe_code)]
+    fn load(&self, path: &Path) -> Option<Component> {
+        // SAFETY: the folder is the owner's alone and is mounted in no guest. Its files come from
+        // `serialize`, appear by rename, and are never rewritten.
+        unsafe { Component::deserialize_file(&self.engine, path) }.ok()
+    }
+
+    fn compile(&self, plugin: &Plugin, path: &Path) -> wasmtime::Result<Component> {
+        // Every editor window starts a server. One compiles; the others wait and load its result.
+        let turn = std::fs::File::create(path.with_extension("lock"))
+            .and_then(|file| file.lock().map(|()| file));
+        if let Some(component) = turn.is_ok().then(|| self.load(path)).flatten() {
+            return Ok(component);
+        }
+        tracing::info!(plugin = plugin.name(), "compiling");
+        let component = Component::new(&self.engine, &plugin.bytes)?;
+        if let Err(error) = self.keep(&component, path) {
+            tracing::warn!(plugin = plugin.name(), %error, "the compiled plugin could not be cached");
+        }
+        // Mapped from the file, it shares pages between instances and processes.
+        Ok(self.load(path).unwrap_or(component))
+    }
+
+    fn keep(&self, component: &Component, path: &Path) -> wasmtime::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(&self.cache)?;
+        draft.write_all(&component.serialize()?)?;
+        draft.as_file().sync_data()?;
+        draft.persist(path)?;
+        for entry in std::fs::read_dir(&self.cache)?.flatten() {
+            if entry
+                .metadata()
+                .and_then(|it| it.accessed())
+                .is_ok_and(|used| used + CACHE_LIFETIME < SystemTime::now())
+            {
+                std::fs::remove_file(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,201 @@
+//! One running component: its store, its limits, and why it stopped.
+
+use std::future::poll_fn;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use netsluice_api::{Error, ErrorCode, Result};
+use wasmtime::component::{InstancePre, ResourceTable};
+use wasmtime::{Store, Trap, UpdateDeadline};
+use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
+use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
+
+use super::engine::Compiler;
+use super::limits::{Budget, Limits};
+use crate::imports::Access;
+
+const MAX_HANDLES: usize = 50_000;
+const MAX_KEPT_BYTES: usize = 192 << 20;
+const QUOTED_STDERR_CHARS: usize = 400;
+
+/// A host folder as a guest sees it.
+#[derive(Clone, Debug)]
+pub struct Mount {
+    pub host: PathBuf,
+    pub guest: String,
+    pub writable: bool,
+}
+
+/// Everything that an instance is given. It has no environment, sockets or other files.
+pub struct Setup {
+    pub limits: Limits,
+    pub mounts: Vec<Mount>,
+    /// `None` for drivers and parsers, whose every import is then refused.
+    pub access: Option<Access>,
+}
+
+/// The host's state for one instance.
+pub struct Guest {
+    pub(crate) access: Option<Access>,
+    pub(crate) table: ResourceTable,
+    pub(crate) stdout: MemoryOutputPipe,
+    pub(crate) stderr: MemoryOutputPipe,
+    wasi: WasiCtx,
+    budget: Budget,
+}
+
+impl Guest {
+    pub(crate) fn memory_left(&self) -> usize {
+        self.budget.bytes_left
+    }
+}
+
+impl WasiView for Guest {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+pub(crate) struct Instance {
+    pub store: Store<Guest>,
+    pub exports: wasmtime::component::Instance,
+    pub linked: InstancePre<Guest>,
+    pub watch: Watch,
+}
+
+impl Instance {
+    pub async fn new(
+        compiler: Arc<Compiler>,
+        name: &str,
+        linked: InstancePre<Guest>,
+        setup: Setup,
+    ) -> Result<Self> {
+        let Setup { limits, mounts, access } = setup;
+        let (stdout, stderr) =
+            (MemoryOutputPipe::new(limits.print_bytes), MemoryOutputPipe::new(limits.print_bytes));
+        let mut wasi = WasiCtx::builder();
+        wasi.stdout(stdout.clone())
+            .stderr(stderr.clone())
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false);
+        // Interpreters open hundreds of small files; a thread hop for each costs more than the read.
+        wasi.allow_blocking_current_thread(true);
+        for mount in mounts {
+            let access = if mount.writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
+            wasi.preopened_dir(&mount.host, &mount.guest, access).map_err(|cause| {
+                ErrorCode::StorageFailed.error(format!("{}: {cause}", mount.host.display()))
+            })?;
+        }
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+
+        let guest = Guest {
+            access,
+            table,
+            stdout,
+            stderr,
+            wasi: wasi.build(),
+            budget: Budget::new(&limits),
+        };
+        let mut store = Store::new(&compiler.engine, guest);
+        store.limiter(|guest| &mut guest.budget);
+        store.set_hostcall_fuel(limits.output_bytes());
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
+
+        let watch = Watch { compiler, name: name.to_owned(), limits };
+        let outcome = watch.run(linked.instantiate_async(&mut store)).await;
+        let exports = outcome.map_err(|stop| watch.explain(stop, store.data()))?;
+        Ok(Self { store, exports, linked, watch })
+    }
+
+    /// Whether it is worth keeping: a guest's memory never shrinks, and what it prints adds up.
+    pub fn is_lean(&self) -> bool {
+        let (guest, limits) = (self.store.data(), &self.watch.limits);
+        let printed = guest.stdout.contents().len().max(guest.stderr.contents().len());
+        limits.memory_bytes - guest.budget.bytes_left < MAX_KEPT_BYTES
+            && printed < limits.print_bytes / 2
+    }
+}
+
+/// Calls one export of an [`Instance`] under its limits: `call_export!(instance, run_tool.call_call(name, arguments))`.
+macro_rules! call_export {
+    ($instance:expr, $interface:ident.$function:ident($($argument:expr),*)) => {{
+        let $crate::sandbox::Instance { store, exports, linked, watch } = &mut $instance;
+        let outcome = watch.run(async {
+            let guest = $crate::bindings::guest::$interface::GuestIndices::new(linked)?.load(&mut *store, exports)?;
+            guest.$function(&mut *store, $($argument),*).await
+        });
+        outcome.await.map_err(|stop| watch.explain(stop, store.data()))
+    }};
+}
+pub(crate) use call_export;
+
+pub(crate) enum Stop {
+    Trap(wasmtime::Error),
+    Cpu,
+    Wall,
+}
+
+pub(crate) struct Watch {
+    compiler: Arc<Compiler>,
+    name: String,
+    limits: Limits,
+}
+
+impl Watch {
+    /// Only time inside `poll` counts as computing, so waiting for a device is free.
+    pub async fn run<T>(&self, work: impl Future<Output = wasmtime::Result<T>>) -> Result<T, Stop> {
+        let mut work = pin!(work);
+        let mut used = Duration::ZERO;
+        let metered = poll_fn(|context| {
+            let started = Instant::now();
+            let poll = self.compiler.ticker.while_ticking(|| work.as_mut().poll(context));
+            used += started.elapsed();
+            match poll {
+                Poll::Pending if used > self.limits.cpu => Poll::Ready(Err(Stop::Cpu)),
+                poll => poll.map_err(Stop::Trap),
+            }
+        });
+        tokio::time::timeout(self.limits.wall, metered).await.unwrap_or(Err(Stop::Wall))
+    }
+
+    pub fn explain(&self, stop: Stop, guest: &Guest) -> Error {
+        let Self { name, limits, .. } = self;
+        let exceeded =
+            |what: String| ErrorCode::LimitExceeded.error(format!("{name} was stopped: it {what}"));
+        let stderr = guest.stderr.contents();
+        let trap = match stop {
+            Stop::Cpu => {
+                return exceeded(format!("computed for more than {} s", limits.cpu.as_secs()));
+            }
+            Stop::Wall => {
+                return exceeded(format!("ran for more than {} s", limits.wall.as_secs()));
+            }
+            Stop::Trap(trap) => trap,
+        };
+        let cause = trap.root_cause().to_string();
+        if let Some(refusal) = trap.downcast_ref::<Error>() {
+            refusal.clone()
+        } else if guest.budget.refused {
+            exceeded(format!("needed more than {} MiB of memory", limits.memory_bytes >> 20))
+        } else if trap.downcast_ref() == Some(&Trap::StackOverflow) {
+            exceeded("recursed too deeply".to_owned())
+        } else if cause.contains("fuel") {
+            exceeded(format!("returned more than {} MiB", limits.output_bytes() >> 20))
+        } else if stderr.len().max(guest.stdout.contents().len()) >= limits.print_bytes {
+            exceeded(format!("printed more than {} KiB", limits.print_bytes >> 10))
+        } else {
+            let said: String =
+                String::from_utf8_lossy(&stderr).trim().chars().take(QUOTED_STDERR_CHARS).collect();
+            ErrorCode::PluginFailed
+                .error(format!("{name} crashed: {}", if said.is_empty() { cause } else { said }))
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Runs components under memory, time and output limits.
+
+mod engine;
+mod instance;
+mod limits;
+mod ticker;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use engine::Compiler;
+pub use instance::{Guest, Mount, Setup};
+pub(crate) use instance::{Instance, call_export};
+pub use limits::Limits;
+use netsluice_api::{ErrorCode, Result};
+use tokio_util::task::AbortOnDropHandle;
+use wasmtime::component::InstancePre;
+
+use crate::plugins::Plugin;
+
+/// Costs nothing until the first component is needed.
+pub struct Sandbox {
+    cache: PathBuf,
+    compiler: OnceLock<Result<Arc<Compiler>>>,
+}
+
+impl Sandbox {
+    /// `cache` will hold machine code, so nobody but its owner may be able to write there.
+    pub fn new(cache: PathBuf) -> Self {
+        Self { cache, compiler: OnceLock::new() }
+    }
+
+    pub(crate) async fn instantiate(&self, plugin: &Arc<Plugin>, setup: Setup) -> Result<Instance> {
+        let linked = self.link(plugin).await?;
+        Instance::new(self.compiler()?, plugin.name(), linked, setup).await
+    }
+
+    /// Compiles the plugin now, unless that has been done, and checks its imports.
+    pub async fn prepare(&self, plugin: &Arc<Plugin>) -> Result<()> {
+        self.link(plugin).await.map(drop)
+    }
+
+    /// Whether [`Sandbox::prepare`] would be quick.
+    pub fn is_compiled(&self, plugin: &Plugin) -> bool {
+        self.compiler().is_ok_and(|compiler| compiler.is_cached(plugin))
+    }
+
+    async fn link(&self, plugin: &Arc<Plugin>) -> Result<InstancePre<Guest>> {
+        let link = async || {
+            let (compiler, owned) = (self.compiler()?, plugin.clone());
+            let linked = tokio::task::spawn_blocking(move || compiler.link(&owned)).await;
+            linked.unwrap_or_else(|panic| Err(panic.into())).map_err(|cause| {
+                ErrorCode::PluginFailed
+                    .error(format!("{} cannot be loaded: {cause:#}", plugin.name()))
+            })
+        };
+        plugin.linked.get_or_init(link).await.clone()
+    }
+
+    fn compiler(&self) -> Result<Arc<Compiler>> {
+        let start = || {
+            Compiler::new(self.cache.clone()).map(Arc::new).map_err(|cause| {
+                ErrorCode::PluginFailed.error(format!("the sandbox cannot start: {cause:#}"))
+            })
+        };
+        self.compiler.get_or_init(start).clone()
+    }
+}
+
+/// Runs a guest that another guest asked for as a task of its own, so that each is charged only its
+/// own time and both can use a processor. Dropping the future stops it.
+pub(crate) async fn apart<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    let outcome = AbortOnDropHandle::new(tokio::spawn(work)).await;
+    outcome.map_err(|cause| {
+        ErrorCode::PluginFailed.error(format!("the call ended abnormally: {cause}"))
+    })?
+}

@@ -1,0 +1,140 @@
+import contextlib
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from harness import (
+    BINARY,
+    PATIENCE,
+    SHARED,
+    Agent,
+    HttpServer,
+    Simulator,
+    environment,
+    free_port,
+    is_listening,
+    ssh_device,
+    wait_until,
+    write_testbed,
+)
+
+
+@pytest.fixture
+def env(tmp_path):
+    """The environment of one test: its own home and state directory."""
+    return environment(HOME=str(tmp_path), NETSLUICE_STATE_DIR=str(tmp_path / "state"))
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def netsluice(tmp_path, env):
+    """Runs one command to its end: `netsluice("check", "--testbed", path, stdin="", NAME="value")`."""
+
+    def run(*arguments, stdin="", **variables):
+        command = [BINARY, *map(str, arguments)]
+        options = {"capture_output": True, "text": True, "timeout": 5 * PATIENCE}
+        return subprocess.run(command, input=stdin, cwd=tmp_path, env={**env, **variables}, **options)
+
+    return run
+
+
+def starter(kind, folder, env, cleanup):
+    def start(*arguments, testbed=None, policy=None, **variables):
+        if testbed:
+            arguments += ("--testbed", testbed)
+        policy_path = folder / f"policy-{time.monotonic_ns()}.yaml"
+        if policy is not None:
+            policy_path.write_text(policy)
+            arguments += ("--policy", policy_path)
+        server = kind(arguments, folder, {**env, **variables})
+        server.policy_path = policy_path
+        cleanup.callback(server.stop)
+        return server
+
+    return start
+
+
+@pytest.fixture
+def agent(tmp_path, env, cleanup):
+    """Starts a server and a client: `agent("--flag", testbed=path, policy="YAML text", NAME="value")`."""
+    return starter(Agent, tmp_path, env, cleanup)
+
+
+@pytest.fixture
+def serve(tmp_path, env, cleanup):
+    """The same, over HTTP."""
+    return starter(HttpServer, tmp_path, env, cleanup)
+
+
+@pytest.fixture
+def simulator(tmp_path, env, cleanup):
+    """Starts a simulated lab: `simulator("--devices", 3)`."""
+    numbers = itertools.count()
+
+    def start(*arguments):
+        lab = Simulator(arguments, tmp_path / f"lab-{next(numbers)}", env)
+        cleanup.callback(lab.stop)
+        return lab
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of labs and public corpora."""
+    if not SHARED.is_dir():
+        pytest.skip("NETSLUICE_SHARED does not name the folder of labs and corpora")
+    return SHARED
+
+
+@contextlib.contextmanager
+def real_lab(script, *arguments, **variables):
+    if os.geteuid() != 0 or not shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin"):
+        pytest.skip("the labs need root and OpenSSH's server")
+    port = free_port()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        command = ["sh", script, folder, str(port), *arguments]
+        process = subprocess.Popen(command, env={**os.environ, **variables}, stdin=subprocess.DEVNULL)
+        try:
+            wait_until(lambda: is_listening(port) or process.poll() is not None, script.name)
+            assert process.poll() is None, f"{script.name} did not start"
+            yield SimpleNamespace(folder=folder, port=port, password=(folder / "password").read_text().strip())
+        finally:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="session")
+def frr(shared):
+    """Two real FRR routers, r1 and r2, shared by all tests: leave them as you found them."""
+    if not shutil.which("vtysh"):
+        pytest.skip("FRR is not installed")
+    with real_lab(shared / "labs/frr-lab.sh") as lab:
+        routers = {name: ssh_device("frr", lab.port, name, lab.password) for name in ("r1", "r2")}
+        lab.testbed = write_testbed(lab.folder / "testbed.yaml", **routers)
+        yield lab
+
+
+@pytest.fixture
+def unicon_mock(shared, cleanup):
+    """Starts one of unicon's recorded devices behind OpenSSH: `unicon_mock("iosxe", "general_exec", MOCK_KEYS="1")`."""
+
+    def start(os_name, state, **variables):
+        program = str(Path(sys.executable).with_name("mock_device_cli"))
+        script = shared / "labs/mock-device.sh"
+        return cleanup.enter_context(real_lab(script, os_name, state, MOCK_DEVICE_CLI=program, **variables))
+
+    return start
