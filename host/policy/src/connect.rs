@@ -4,9 +4,10 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use ipnet::IpNet;
 use netsluice_api::Result;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::baseline::baseline;
+use crate::file::or_default;
 use crate::pattern::wildcard;
 use crate::{Policy, denied};
 
@@ -14,9 +15,16 @@ use crate::{Policy, denied};
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ConnectPolicy {
     /// Anything but the reserved ranges if absent; nothing if empty.
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     allowed: Option<Vec<Target>>,
+    #[serde(deserialize_with = "or_default")]
     forbidden: Vec<Target>,
     ports: Option<Vec<u16>>,
+}
+
+/// A list whose entries are all commented out is empty, not absent.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Target>>, D::Error> {
+    or_default(deserializer).map(Some)
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

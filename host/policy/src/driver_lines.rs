@@ -64,7 +64,7 @@ impl Policy {
         if any_fits(&rules.driver.change, &words) && !words.iter().any(is_foreign) {
             return Ok(());
         }
-        self.judge_driver_line(grammar, line).map_err(|_| {
+        self.judge_driver_line(grammar, &words.join(" ")).map_err(|_| {
             denied(format!("`{}` is not a step that a change may take", first_word(line)))
         })
     }

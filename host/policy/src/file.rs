@@ -24,6 +24,7 @@ pub struct Policy {
     pub(crate) xpresso_policy: HttpPolicy,
     #[serde(deserialize_with = "or_default")]
     pub(crate) changes: ChangeSettings,
+    #[serde(deserialize_with = "or_default")]
     pub(crate) devices: Vec<DeviceRule>,
     #[serde(deserialize_with = "or_default")]
     pub(crate) connect: ConnectPolicy,
@@ -31,11 +32,11 @@ pub struct Policy {
     pub(crate) plugins: IndexMap<String, PluginGrants>,
 
     // The keys of `set_policy` at the document's root. Loading moves them.
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing, deserialize_with = "or_default")]
     allowed_paths: Vec<String>,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing, deserialize_with = "or_default")]
     forbidden_paths: Vec<String>,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing, deserialize_with = "or_default")]
     value_constraints: IndexMap<String, Bounds>,
 }
 
@@ -90,8 +91,8 @@ impl Policy {
     }
 }
 
-/// Reads a section whose keys may all be commented out.
-fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(
+/// Reads a section or a list whose entries may all be commented out.
+pub(crate) fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(
     deserializer: D,
 ) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())

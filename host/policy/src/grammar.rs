@@ -170,6 +170,8 @@ pub(crate) struct ConfigSyntax {
     pub guarded: Vec<Glob>,
     /// `;` separates commands, even in a description.
     pub chains: bool,
+    /// `| ` starts a pipe, even in a description.
+    pub pipes: bool,
     /// The command line takes all eight bits of a byte.
     pub utf8: bool,
     pub question_mark: QuestionMark,
@@ -183,13 +185,14 @@ pub(crate) enum Style {
     Set,
 }
 
-/// How a `?` can be typed as text.
+/// Where a `?` can be typed as text.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum QuestionMark {
     #[default]
     Never,
-    CtrlV,
+    /// The session escapes it.
+    Anywhere,
     Quoted,
 }
 

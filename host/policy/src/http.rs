@@ -4,6 +4,7 @@ use netsluice_api::{ErrorCode, Result};
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
+use crate::file::or_default;
 use crate::pattern::wildcard;
 use crate::{Policy, Subject, check_printable, denied};
 
@@ -12,7 +13,9 @@ const WRITE_METHODS: [&str; 4] = ["POST", "PUT", "PATCH", "DELETE"];
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct HttpPolicy {
+    #[serde(deserialize_with = "or_default")]
     allowed_writes: Vec<Write>,
+    #[serde(deserialize_with = "or_default")]
     forbidden_writes: Vec<Write>,
 }
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Policy;
-use crate::file::one_or_many;
+use crate::file::{one_or_many, or_default};
 use crate::http::HttpPolicy;
 use crate::pattern::{Glob, listed};
 
@@ -23,8 +23,11 @@ pub struct Subject<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SetPolicy {
+    #[serde(deserialize_with = "or_default")]
     pub allowed_paths: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
     pub forbidden_paths: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
     pub value_constraints: IndexMap<String, Bounds>,
 }
 
@@ -51,11 +54,17 @@ pub struct Bounds {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct CliPolicy {
+    #[serde(deserialize_with = "or_default")]
     pub allowed_config: Vec<Glob>,
+    #[serde(deserialize_with = "or_default")]
     pub forbidden_config: Vec<Glob>,
+    #[serde(deserialize_with = "or_default")]
     pub allowed_commands: Vec<NamedCommand>,
+    #[serde(deserialize_with = "or_default")]
     pub forbidden_commands: Vec<Glob>,
+    #[serde(deserialize_with = "or_default")]
     pub allowed_linux: Vec<NamedCommand>,
+    #[serde(deserialize_with = "or_default")]
     pub allowed_actions: Vec<NamedCommand>,
 }
 
@@ -145,12 +154,9 @@ impl ChangeSettings {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct DeviceRule {
-    #[serde(deserialize_with = "one_or_many")]
-    name: Vec<String>,
-    #[serde(deserialize_with = "one_or_many")]
-    os: Vec<String>,
-    #[serde(deserialize_with = "one_or_many")]
-    role: Vec<String>,
+    name: Selector,
+    os: Selector,
+    role: Selector,
     read_only: bool,
     set_policy: SetPolicy,
     cli_policy: CliPolicy,
@@ -158,14 +164,28 @@ pub(crate) struct DeviceRule {
     changes: ChangeSettings,
 }
 
+/// Globs, one of which a value must match. Left out, it selects every device.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(transparent)]
+struct Selector(#[serde(deserialize_with = "one_or_many")] Vec<String>);
+
+impl Default for Selector {
+    fn default() -> Self {
+        Self(vec!["*".to_owned()])
+    }
+}
+
+impl Selector {
+    fn selects(&self, value: Option<&str>) -> bool {
+        listed(&self.0, value.unwrap_or_default())
+    }
+}
+
 impl DeviceRule {
     fn covers(&self, subject: &Subject) -> bool {
-        let selects = |globs: &[String], value: Option<&str>| {
-            globs.is_empty() || value.is_some_and(|v| listed(globs, v))
-        };
-        selects(&self.name, Some(subject.name))
-            && selects(&self.os, Some(subject.os))
-            && selects(&self.role, subject.role)
+        self.name.selects(Some(subject.name))
+            && self.os.selects(Some(subject.os))
+            && self.role.selects(subject.role)
     }
 }
 

@@ -8,21 +8,40 @@ use crate::names::{is_secret_squashed, is_setting, squash};
 use crate::redactor::Pass;
 use crate::{Span, token};
 
-/// How many lines that open with a bracket are tried, since each try may read the rest of the text.
-const TRIES: usize = 4;
+/// A search that fails may have read the rest of the text, so only a few may fail beyond their first line.
+const MAX_FAILURES: usize = 4;
 
-/// The first JSON document that fills whole lines. Devices put time stamps and banners around it.
-pub(crate) fn locate(text: &str) -> Option<Span> {
-    let line_starts =
-        std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
-    let opens = |&start: &usize| text[start..].trim_start_matches(' ').starts_with(['{', '[']);
-    line_starts.filter(opens).take(TRIES).find_map(|start| {
-        let mut documents =
-            serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
-        documents.next()?.ok()?;
-        let end = start + documents.byte_offset();
-        text[end..].lines().next().is_none_or(|rest| rest.trim().is_empty()).then_some(start..end)
-    })
+/// Finds JSON documents that fill whole lines. Devices put time stamps and banners around them.
+#[derive(Default)]
+pub(crate) struct Locator {
+    failures: usize,
+}
+
+impl Locator {
+    pub fn next(&mut self, text: &str) -> Option<Span> {
+        let line_starts = std::iter::once(0)
+            .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+        for start in line_starts
+            .filter(|&start| text[start..].trim_start_matches(' ').starts_with(['{', '[']))
+        {
+            if self.failures == MAX_FAILURES {
+                break;
+            }
+            let mut documents =
+                serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
+            let parsed = documents.next()?;
+            let end = start + documents.byte_offset();
+            let has_read_on = match parsed {
+                Ok(_) if text[end..].lines().next().is_none_or(|rest| rest.trim().is_empty()) => {
+                    return Some(start..end);
+                }
+                Ok(_) => text[start..end].contains('\n'),
+                Err(error) => error.line() > 1,
+            };
+            self.failures += usize::from(has_read_on);
+        }
+        None
+    }
 }
 
 /// Appends the redacted form of a valid JSON document.

@@ -4,7 +4,10 @@ use crate::Span;
 use crate::rules::{REST, Rule, SecretRules, baseline};
 
 /// How far back a line's heading is looked for. Beyond that, the line counts as a secret.
-const HEADING_REACH: usize = 4096;
+const HEADING_REACH: usize = 1024;
+
+/// Each search may read the rest of the line, so after this many the rest of the line counts as one secret.
+const MAX_MATCHES: usize = 64;
 
 pub(crate) fn find(rules: &SecretRules, text: &str, spans: &mut Vec<Span>) {
     // Where each rule has got to, so that it reads no line twice.
@@ -59,42 +62,54 @@ fn capture(rule: &Rule, text: &str, line: Span, spans: &mut Vec<Span>) {
     {
         return;
     }
-    for captures in regex.captures_iter(content.as_bytes()) {
+    for (count, captures) in regex.captures_iter(content.as_bytes()).enumerate() {
+        if count == MAX_MATCHES {
+            return spans.push(
+                line.start + content.floor_char_boundary(captures.get_match().start())..line.end,
+            );
+        }
         for (group, name) in captures.iter().zip(regex.capture_names()).skip(1) {
             let Some(group) = group else { continue };
             let found =
                 content.floor_char_boundary(group.start())..content.ceil_char_boundary(group.end());
-            let value = trim_value(
-                &content[found.clone()],
-                name.is_some_and(|name| name.starts_with(REST)),
-            );
+            let is_rest_of_line = name.is_some_and(|name| name.starts_with(REST));
+            if is_keyword(&content[..found.start], &content[found.clone()], is_rest_of_line) {
+                continue;
+            }
+            let value = trim_value(&content[found.clone()], is_rest_of_line);
             let start = line.start + found.start;
             spans.extend(value.map(|value| start + value.start..start + value.end));
         }
     }
 }
 
+fn is_among(list: &[String], text: &str) -> bool {
+    let word = text.split(' ').next().unwrap_or_default().trim_end_matches([';', ',', '.', ':']);
+    list.iter().any(|own| own.eq_ignore_ascii_case(word))
+}
+
+/// Whether what was captured is more of the setting or the sentence. After an encoding's number, it never is.
+fn is_keyword(before: &str, captured: &str, is_rest_of_line: bool) -> bool {
+    let follows_encoding = matches!(before.as_bytes(), [.., b' ', b'0'..=b'9', b' ']);
+    !follows_encoding
+        && (is_among(&baseline().not_values, captured)
+            || !is_rest_of_line && is_among(&baseline().prose, captured))
+}
+
 /// The part of what a pattern captured that is the secret itself.
 fn trim_value(captured: &str, is_rest_of_line: bool) -> Option<Span> {
-    let rules = baseline();
-    let among = |list: &[String], word: &str| list.iter().any(|own| own.eq_ignore_ascii_case(word));
-    if let Some(length) = quoted_length(captured) {
-        return (length > 0).then_some(1..1 + length);
-    }
-    let mut value = captured.find("</").map_or(captured, |tag| &captured[..tag]);
-    if among(&rules.not_values, value.split(' ').next()?.trim_end_matches([';', ',', '.', ':'])) {
-        return None;
-    }
-    if is_rest_of_line {
-        let is_keyword = |&at: &usize| {
-            among(&rules.after_values, value[at + 1..].split(' ').next().unwrap_or_default())
-        };
-        value = &value
-            [..value.match_indices(' ').map(|(at, _)| at).find(is_keyword).unwrap_or(value.len())];
-    }
-    let value = value.trim_end();
-    let value = value.strip_suffix(';').unwrap_or(value);
-    value.contains(|c| !"*{[".contains(c)).then_some(0..value.len())
+    let span = match quoted_length(captured) {
+        Some(length) => 1..1 + length,
+        None => {
+            let mut gaps =
+                captured.match_indices(' ').map(|(at, _)| at).filter(|_| is_rest_of_line);
+            let end = gaps.find(|at| is_among(&baseline().after_values, &captured[at + 1..]));
+            let value = captured[..end.unwrap_or(captured.len())].trim_end();
+            0..value.strip_suffix(';').unwrap_or(value).len()
+        }
+    };
+    // A device's own mask, or the start of a block or an assignment.
+    captured[span.clone()].contains(|c| !"*{[:=".contains(c)).then_some(span)
 }
 
 /// The length of what is inside the quotes, if the text starts with a quoted word.

@@ -52,7 +52,8 @@ impl Pass<'_> {
     }
 
     fn any<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let Some(document) = (self.nesting < MAX_NESTING).then(|| json::locate(text)).flatten()
+        let mut locator = json::Locator::default();
+        let Some(document) = (self.nesting < MAX_NESTING).then(|| locator.next(text)).flatten()
         else {
             return self.plain(text);
         };
@@ -65,7 +66,7 @@ impl Pass<'_> {
             output.push_str(&self.plain(&rest[..document.start]));
             json::redact(self, &rest[document.clone()], &mut output);
             rest = &rest[document.end..];
-            next = json::locate(rest);
+            next = locator.next(rest);
         }
         output.push_str(&self.plain(rest));
         if output == text { Cow::Borrowed(text) } else { Cow::Owned(output) }
@@ -83,11 +84,20 @@ impl Pass<'_> {
 
     fn plain<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut spans = Vec::new();
-        lines::find(&baseline().lines, text, &mut spans);
-        lines::find(self.rules, text, &mut spans);
+        let xml = xml::find(text, &mut spans).unwrap_or_default();
+        // XML may be one long line, so there each closing tag ends a line.
+        let mut start = 0;
+        for end in
+            text[xml.clone()].match_indices("</").map(|(at, _)| xml.start + at).chain([text.len()])
+        {
+            let known = spans.len();
+            lines::find(&baseline().lines, &text[start..end], &mut spans);
+            lines::find(self.rules, &text[start..end], &mut spans);
+            spans[known..].iter_mut().for_each(|span| *span = start + span.start..start + span.end);
+            start = end;
+        }
         lines::find_private_keys(text, &mut spans);
         self.literals.find(text, &mut spans);
-        let is_xml = xml::find(text, &mut spans);
         spans.retain(|span| !span.is_empty() && !token::is_token(&text[span.clone()]));
         if spans.is_empty() {
             return Cow::Borrowed(text);
@@ -97,8 +107,8 @@ impl Pass<'_> {
         for span in merged(spans) {
             output.push_str(&text[copied..span.start]);
             copied = span.end;
-            let secret = &text[span];
-            if is_xml {
+            let secret = &text[span.clone()];
+            if xml.contains(&span.start) {
                 let token = self
                     .redactor
                     .token(&quick_xml::escape::unescape(secret).unwrap_or(secret.into()));

@@ -15,7 +15,7 @@ const MAX_REGEX_BYTES: usize = 1 << 19;
 
 /// What a pattern may use for the parts that most rules share.
 const SHORTHANDS: [(&str, &str); 3] = [
-    ("{start}", r"(?:^[-+<>! \t]*(?:no +)?|command: *)"),
+    ("{start}", r"(?:^[-+<>! \t]*(?:no +)?|command: *|> *)"),
     (
         "{type}",
         r"(?:(?:\d|10|ENC|encrypted|clear|cleartext|ascii|ascii-text|hex|hexadecimal|md5|sha512|scrypt|8a|level \d+) +)*",
@@ -148,6 +148,7 @@ impl TryFrom<RuleList> for SecretRules {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Baseline {
     pub not_values: Vec<String>,
+    pub prose: Vec<String>,
     pub after_values: Vec<String>,
     pub names: Names,
     pub lines: SecretRules,

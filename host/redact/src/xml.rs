@@ -3,15 +3,14 @@
 use crate::Span;
 use crate::names::{is_secret_squashed, is_setting, squash};
 
-/// Returns whether the text holds any element.
-pub(crate) fn find(text: &str, spans: &mut Vec<Span>) -> bool {
-    if memchr::memmem::find(text.as_bytes(), b"</").is_none() {
-        return false;
-    }
+/// Returns the part of the text that elements cover.
+pub(crate) fn find(text: &str, spans: &mut Vec<Span>) -> Option<Span> {
+    memchr::memmem::find(text.as_bytes(), b"</")?;
     let mut path: Vec<String> = Vec::new();
     // Where the content of the innermost element starts, while it has no child.
     let mut content = None;
-    let (mut at, mut any) = (0, false);
+    let mut starts = Vec::new();
+    let (mut at, mut covered) = (0, None::<Span>);
     while let Some(open) = text[at..].find('<').map(|offset| at + offset) {
         if text[open..].starts_with("<![CDATA[") {
             at = text[open..].find("]]>").map_or(text.len(), |end| open + end);
@@ -28,10 +27,13 @@ pub(crate) fn find(text: &str, spans: &mut Vec<Span>) -> bool {
         let name = squash(tag.split_whitespace().next().unwrap_or_default());
         if !tag.starts_with('/') {
             path.push(name);
+            starts.push(open);
             content = Some(close + 1);
         } else if let Some(depth) = path.iter().rev().take(4).position(|open| *open == name) {
             path.truncate(path.len() - depth);
-            any = true;
+            starts.truncate(path.len());
+            let start = starts.pop().unwrap_or(open);
+            covered = Some(covered.map_or(start, |covered| covered.start.min(start))..close + 1);
             if let Some(start) = content.take().filter(|_| depth == 0 && is_secret_squashed(&path))
             {
                 let value = text[start..open].trim();
@@ -41,5 +43,5 @@ pub(crate) fn find(text: &str, spans: &mut Vec<Span>) -> bool {
             path.pop();
         }
     }
-    any
+    covered
 }

@@ -15,6 +15,8 @@ const MAX_LINES: usize = 20_000;
 const MAX_DEPTH: usize = 16;
 /// Bounds the work of judging: each line counts once for every member of the ranges that it is or may be in.
 const MAX_WEIGHT: usize = 1_000_000;
+/// A line meets every list of the baseline, and a heading only the policy's.
+const LINE_WEIGHT: usize = 20;
 
 /// One thing to send to a device in configuration mode.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +28,6 @@ pub struct Statement {
     pub line: String,
     /// The spaces before it, once the change's common indentation is gone.
     pub indent: usize,
-    /// What to type for `line`, with any key that the platform needs to take it literally.
-    pub keystrokes: String,
     /// The rest of a block, with its last line. It must not be sent if the device refused `line`.
     pub body: Vec<String>,
     /// The headings that it is under, outermost first.
@@ -129,7 +129,6 @@ impl Parser<'_> {
             kind: StatementKind::Setting,
             line: text.to_owned(),
             indent: indent_of(raw),
-            keystrokes: String::new(),
             body: Vec::new(),
             parents: Vec::new(),
         };
@@ -265,7 +264,7 @@ impl Parser<'_> {
         parents: Vec<usize>,
         possible_parents: Vec<usize>,
     ) -> Result<()> {
-        statement.keystrokes = spelling::keystrokes(self.syntax, &statement.line, &line)?;
+        spelling::check_command(self.syntax, &statement.line, &line)?;
         statement.parents =
             parents.iter().map(|&parent| self.entries[parent].statement.line.clone()).collect();
         let members = if self.syntax.style == Style::Set { vec![line] } else { line.members()? };
@@ -273,7 +272,7 @@ impl Parser<'_> {
             .iter()
             .chain(&possible_parents)
             .map(|&parent| self.entries[parent].members.len());
-        self.weight += members.len() + above.sum::<usize>();
+        self.weight += members.len() * LINE_WEIGHT + above.sum::<usize>();
         if parents.len() > MAX_DEPTH || self.weight > MAX_WEIGHT {
             return Err(ErrorCode::LimitExceeded
                 .error("the change nests too deeply, or its ranges are too large"));
@@ -285,5 +284,5 @@ impl Parser<'_> {
 
 fn left_configuration_mode() -> netsluice_api::Error {
     denied("the line follows an `end` or `exit` that left configuration mode, so it would run as a command")
-        .with_hint("Remove that `end` or `exit`. A change holds only configuration.")
+        .with_hint("Remove that `end` or `exit`, or indent the lines of the section that it closes.")
 }

@@ -30,7 +30,9 @@ impl Line {
         let start = usize::from(verb.is_some());
         words.splice(..start, verb);
         if style == Style::Indented {
-            rules.keywords.iter().for_each(|phrase| expand(phrase, &mut words[start..]));
+            for phrase in &rules.keywords {
+                (0..=start).for_each(|from| expand(phrase, &mut words[from..]));
+            }
             normalize_name(&mut words, start);
         }
         let text_at = words.iter().position(|word| listed(&rules.free_text, word)).map(|at| at + 1);

@@ -36,6 +36,7 @@ impl Policy {
         self.check_writable(subject)?;
         let entries = change::parse(grammar, lines)?;
         let rules = verdict::Rules::new(self, grammar, subject, running);
+        rules.check_effort(&entries)?;
         for entry in &entries {
             rules.judge(entry, &entries).map_err(|error| at_line(error, entry.statement.number))?;
         }

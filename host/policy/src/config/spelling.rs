@@ -6,10 +6,8 @@ use super::line::Line;
 use crate::grammar::{ConfigSyntax, QuestionMark, Style};
 use crate::{check_printable, denied, unquoted};
 
-const CTRL_V: &str = "\u{16}";
-
-/// Checks a line that the device reads as a command, and returns the keys that type it.
-pub(super) fn keystrokes(syntax: &ConfigSyntax, text: &str, line: &Line) -> Result<String> {
+/// Checks a line that the device reads as a command.
+pub(super) fn check_command(syntax: &ConfigSyntax, text: &str, line: &Line) -> Result<()> {
     check_text(syntax, text)?;
     let is_bare = |wanted: &str| unquoted(text, "\"").any(|(_, c)| wanted.contains(c));
     let chains = match syntax.style {
@@ -32,15 +30,29 @@ pub(super) fn keystrokes(syntax: &ConfigSyntax, text: &str, line: &Line) -> Resu
         return Err(denied("the line has a pipe, a brace, a comment or an open quote")
             .with_hint("Use plain set and delete statements, with text in double quotes."));
     }
-    match syntax.question_mark {
-        QuestionMark::CtrlV => Ok(text.replace('?', &format!("{CTRL_V}?"))),
-        QuestionMark::Quoted if !is_bare("?") => Ok(text.to_owned()),
-        _ if !text.contains('?') => Ok(text.to_owned()),
-        _ => Err(denied(
+    if syntax.pipes && text.contains("| ") {
+        return Err(denied(
+            "the device would take `| ` for a pipe, and apply the line without the rest",
+        )
+        .with_hint("Leave out the space after the bar."));
+    }
+    if !syntax.utf8 && !line.keywords().iter().all(|word| word.is_ascii()) {
+        return Err(denied(
+            "only a description may hold characters outside ASCII on this platform",
+        ));
+    }
+    let asks_for_help = match syntax.question_mark {
+        QuestionMark::Never => text.contains('?'),
+        QuestionMark::Quoted => is_bare("?"),
+        QuestionMark::Anywhere => false,
+    };
+    if asks_for_help {
+        return Err(denied(
             "the device would take `?` as a request for help, and apply the line without it",
         )
-        .with_hint("Leave the question mark out.")),
+        .with_hint("Leave the question mark out."));
     }
+    Ok(())
 }
 
 /// Checks text that is typed at the device, whether as a command or inside a block.
@@ -53,9 +65,9 @@ pub(super) fn check_text(syntax: &ConfigSyntax, text: &str) -> Result<()> {
         .with_hint("Leave the line out, or give the new secret itself."));
     }
     // A terminal that drops the eighth bit reads the second byte of `č` as Enter.
-    let becomes_a_key =
-        |byte: u8| !byte.is_ascii() && ((byte & 0x7f).is_ascii_control() || byte & 0x7f == b'?');
-    if !syntax.utf8 && text.bytes().any(becomes_a_key) {
+    let is_key =
+        |byte: u8| byte.is_ascii_control() || byte == b'?' || syntax.chains && byte == b';';
+    if !syntax.utf8 && text.bytes().any(|byte| !byte.is_ascii() && is_key(byte & 0x7f)) {
         return Err(denied("a character outside ASCII could reach this platform as a control key")
             .with_hint("Use ASCII text."));
     }

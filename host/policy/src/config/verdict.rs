@@ -1,14 +1,16 @@
 //! Compares the statements of a change with the baseline and the policy.
 
-use netsluice_api::Result;
+use netsluice_api::{ErrorCode, Result};
 
 use super::change::{Entry, StatementKind};
 use super::line::Line;
 use super::tree::{ConfigNode, ConfigTree};
 use crate::baseline::baseline;
 use crate::grammar::{ConfigSyntax, Style};
-use crate::pattern::{Glob, listed};
+use crate::pattern::{Glob, could_mean};
 use crate::{Grammar, Policy, Subject, denied};
+
+const MAX_COMPARISONS: usize = 2_000_000;
 
 /// A pattern of the policy: headings, then a line, as in `interface * > shutdown`.
 struct Rule<'a> {
@@ -80,6 +82,19 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// Refuses a change whose every removal would have to be compared with too much of the running configuration.
+    pub fn check_effort(&self, entries: &[Entry]) -> Result<()> {
+        let removals =
+            entries.iter().flat_map(|entry| &entry.members).filter(|line| line.removes()).count();
+        match removals * self.protected.len() > MAX_COMPARISONS {
+            true => {
+                Err(ErrorCode::LimitExceeded
+                    .error("the change removes too much to be judged at once"))
+            }
+            false => Ok(()),
+        }
+    }
+
     pub fn judge(&self, entry: &Entry, entries: &[Entry]) -> Result<()> {
         if entry.statement.kind == StatementKind::Exit {
             return Ok(());
@@ -147,8 +162,11 @@ impl<'a> Rules<'a> {
             Style::Set => (line.with_verb(Some("set")), line.with_verb(Some("delete"))),
         };
         // Forbidding `shutdown` does not forbid `no shutdown`.
-        let is_switch =
-            setting.words.last().is_some_and(|last| listed(&baseline().config.switches, last));
+        let switch = baseline()
+            .config
+            .switches
+            .iter()
+            .find(|switch| setting.words.last().is_some_and(|last| could_mean(last, switch)));
         move |steps, headings| {
             let takes = |at: usize| {
                 let (step, is_heading) = (&steps[at], at + 1 < steps.len());
@@ -160,6 +178,9 @@ impl<'a> Rules<'a> {
                     || is_start(&setting.with_verb(None)))
                     && self.are_among(&steps[..at], headings)
             };
+            let is_switch = switch.zip(steps.last()).is_some_and(|(switch, last)| {
+                last.as_str().trim_end_matches(['*', ' ']).ends_with(switch)
+            });
             self.reaches(steps, &undo, headings) || !is_switch && (0..steps.len()).any(takes)
         }
     }

@@ -83,8 +83,14 @@ fn a_star_allows_settings_but_no_commands() {
     assert_verdicts(
         &rules(&["*"], &[]),
         "ios",
-        &["description uplink; rack 4", "description Zürich"],
-        &["description čreload"],
+        &["description uplink; rack 4", "description Zürich", "description why?"],
+        &["description čreload", "sh\u{560}"],
+    );
+    assert_verdicts(
+        &rules(&["*"], &[]),
+        "frr",
+        &["description a|b"],
+        &["description a | include b"],
     );
     assert_verdicts(
         &rules(&["*"], &[]),
@@ -117,7 +123,7 @@ fn spelling_does_not_matter() {
         "interface Gi1\nmtu 9000",
         "no interface Gi1",
     ];
-    assert_verdicts(&policy, "ios", &["INT gi1\ndesc shutdown later\nno shut"], &denied);
+    assert_verdicts(&policy, "ios", &["INT gi1\ndesc shutdown later\nno shut\nno sh"], &denied);
 
     let denied = [
         "int gi1/0/2",
@@ -192,7 +198,11 @@ fn removing_a_section_is_judged_by_what_it_holds() {
     )
     .unwrap();
     let allows = |text| policy.judge_config_against(&ios, &R1, &[text], &running).is_ok();
-    assert!(!allows("no int lo1") && !allows("interface Lo1\nno ip address"));
+    assert!(
+        !allows("no int lo1")
+            && !allows("interface Lo1\nno ip address")
+            && !allows("int Lo1\ndef ip add")
+    );
     assert!(allows("no interface Loopback10") && allows("interface Lo1\nno description"));
 }
 
@@ -217,7 +227,6 @@ fn statements_carry_their_parents() {
         3
     );
     assert_eq!(statements("ios", "new-feature a\n child\nother")[1].parents, ["new-feature a"]);
-    assert_eq!(statements("ios", "description why?")[0].keystrokes, "description why\u{16}?");
 }
 
 #[test]

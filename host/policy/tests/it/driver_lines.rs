@@ -45,6 +45,7 @@ fn a_change_step_touches_only_its_own_files() {
         "end",
         "commit confirmed 5 comment \"netsluice 1\"",
         "show | compare",
+        "show configuration | compare rollback 1",
         "rollback running-config file bootflash:netsluice-1",
     ];
     assert_none(fine.iter().filter(|line| !passes(line)).map(ToString::to_string));
@@ -58,6 +59,7 @@ fn a_change_step_touches_only_its_own_files() {
         "delete flash:netsluice/../image.bin",
         "copy running-config tftp://192.0.2.1/netsluice",
         "commit replace",
+        "show mgmt datastore-contents json file /tmp/x",
         "show run | redirect flash:netsluice",
         "configure replace flash:other.cfg",
         "copy running-config startup-config",

@@ -78,6 +78,7 @@ fn device_rules_add_to_the_general_ones() {
 cli_policy: {allowed_config: ['ntp *']}
 devices:
   - {name: 'core-*', read_only: true}
+  - {name: [], read_only: true}
   - role: edge
     os: [ios, iosxe]
     cli_policy: {allowed_config: ['hostname *'], forbidden_config: ['ntp peer *']}
@@ -116,7 +117,7 @@ fn reserved_addresses_need_a_network_of_their_own() {
     assert!(allows(lab, "h", "192.0.2.2") && allows(lab, "R1.lab.example.", "198.51.100.1"));
     assert!(!allows(lab, "r1.lab.example", "192.0.2.1") && !allows(lab, "h", "198.51.100.1"));
     assert!(
-        !allows("connect: {allowed: []}", "h", "192.0.2.2")
+        !allows("connect:\n  allowed:\n", "h", "192.0.2.2")
             && !allows("connect: {ports: [22]}", "h", "192.0.2.2")
     );
 }
