@@ -1,6 +1,6 @@
 use netsluice_policy::Policy;
 
-use crate::{R1, assert_none, grammar, policy};
+use crate::{HOSTS, R1, ROUTERS, assert_none, driver_file, grammar, policy};
 
 #[test]
 fn a_session_may_only_set_up_its_terminal() {
@@ -78,4 +78,27 @@ fn saving_needs_the_policy() {
         ),
         Ok(())
     );
+}
+
+#[test]
+fn the_bundled_sessions_agree_with_their_grammars() {
+    let anything = policy("cli_policy: {allowed_config: ['*']}");
+    for os in ROUTERS.into_iter().chain(HOSTS) {
+        let (table, grammar) =
+            (driver_file(os, "session.toml").parse::<toml::Table>().unwrap(), grammar(os));
+        let session = &table["session"];
+        let list = |key| session.get(key).and_then(toml::Value::as_array).into_iter().flatten();
+        let single = ["start_cli", "leave_config", "logout", "exec_check"]
+            .into_iter()
+            .filter_map(|key| session.get(key));
+        let commands = list("detect").chain(session.get("enable")).map(|step| &step["command"]);
+        assert_none(list("setup").chain(single).chain(commands).filter_map(|line| {
+            let verdict = Policy::default().judge_driver_line(&grammar, line.as_str().unwrap());
+            verdict.err().map(|error| format!("{os}: {line}: {error}"))
+        }));
+
+        // A line that the session cannot type must be refused before the change starts.
+        let passes = anything.judge_config(&grammar, &R1, &["set snmp name \"why?\""]).is_ok();
+        assert!(!passes || session.get("help_keys").is_some(), "{os}");
+    }
 }
