@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::sync::futures::Notified;
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::Session;
@@ -31,6 +33,7 @@ struct Inner {
     telnet_port: Option<u16>,
     shared: Arc<Shared>,
     faults: Mutex<Faults>,
+    fault_switch: Notify,
     netconf: Mutex<Option<Arc<dyn Subsystem>>>,
     received: Mutex<VecDeque<String>>,
     logins: AtomicU64,
@@ -227,6 +230,7 @@ impl Device {
             telnet_port,
             shared: Arc::clone(shared),
             faults: Mutex::default(),
+            fault_switch: Notify::new(),
             netconf: Mutex::default(),
             received: Mutex::default(),
             logins: AtomicU64::default(),
@@ -284,6 +288,16 @@ impl Device {
         self.0.faults.lock().clone()
     }
 
+    pub(crate) fn next_fault_switch(&self) -> Notified<'_> {
+        self.0.fault_switch.notified()
+    }
+
+    /// Whether a login needs no `enable`.
+    pub(crate) fn starts_privileged(&self) -> bool {
+        let wants_enable = self.0.shared.options.enable || self.faults().has(Fault::UserMode);
+        !(wants_enable && self.platform().is_some_and(Platform::has_user_mode))
+    }
+
     pub(crate) fn strikes(&self, fault: Fault, line: &str) -> bool {
         self.0.faults.lock().strikes(fault, line)
     }
@@ -297,6 +311,7 @@ impl Device {
     }
 
     fn fault_switched(&self, fault: Fault, on: bool) -> Result<(), SimError> {
+        self.0.fault_switch.notify_waiters();
         match fault {
             Fault::Unreachable if on => self.drop_connections(),
             Fault::Lockout if !on => self.0.shared.failed_logins.store(0, SeqCst),

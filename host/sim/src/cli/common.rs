@@ -20,6 +20,7 @@ pub const COMMANDS: &[Command] = &[
     ("terminal length <0-512>", set_length),
     ("terminal width <0-32767>", set_up),
     ("terminal [no] monitor", |_, _| String::new()),
+    ("terminal session-timeout <0-525600>", set_up),
     ("show privilege", |context, _| {
         format!("Current privilege level is {}\n", if context.session.privileged { 15 } else { 1 })
     }),

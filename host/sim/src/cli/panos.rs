@@ -13,6 +13,9 @@ pub const COMMANDS: &[Command] = &[
     ("show system info", system_info),
     ("show interface all|logical", interfaces),
     ("show clock", |_, _| format::now("%a %b %e %H:%M:%S UTC %Y\n")),
+    ("show log system [<text>]", |context, _| {
+        common::log_lines(context, "%Y/%m/%d %H:%M:%S info general", false)
+    }),
     ("show filler <0-268435456>", common::filler),
     ("show config running", |context, _| {
         format!(
@@ -98,7 +101,7 @@ fn system_info(context: &mut Context, _: &Args) -> String {
     let (host, model, serial, version) =
         (context.hostname(), platform.model(), view.identity().serial(), platform.version());
     format!(
-        "\nhostname: {host}\nip-address: {address}\nuptime: {days} days, {hours}:{minutes:02}:{seconds:02}\nfamily: vm\nmodel: {model}\nserial: {serial}\nsw-version: {version}\n"
+        "\nhostname: {host}\nip-address: {address}\nuptime: {days} days, {hours}:{minutes:02}:{seconds:02}\nfamily: vm\nmodel: {model}\nserial: {serial}\nsw-version: {version}\noperational-mode: normal\n"
     )
 }
 

@@ -159,6 +159,9 @@ impl Cursor {
     ) -> Result<String, Rejection> {
         self.check(platform, config, rule, args)?;
         let mut node = Config::new(args.key(), args.line(), rule.rank);
+        if let Some(line) = rule.attribute("prints") {
+            (node.key, node.line) = (line.to_owned(), line.to_owned());
+        }
         if rule.is("banner") {
             return Ok(self.start_banner(platform, config, node, args.value(0)));
         }

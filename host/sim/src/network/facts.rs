@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use ipnet::Ipv4Net;
+use ipnet::{Ipv4Net, Ipv6Net};
 
 use super::{Identity, statement_facts};
 use crate::Platform;
@@ -63,6 +63,10 @@ impl Interface {
     /// The primary address, or what the platform prints for none.
     pub fn ip_or(&self, none: &str) -> String {
         self.address().map_or_else(|| none.to_owned(), |address| address.addr().to_string())
+    }
+
+    pub fn ipv6_prefixes(&self) -> impl Iterator<Item = Ipv6Net> {
+        self.ipv6.iter().filter_map(|address| address.parse().ok())
     }
 
     pub fn vrf_name(&self) -> &str {

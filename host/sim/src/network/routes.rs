@@ -96,6 +96,17 @@ impl<'a> View<'a> {
         routes
     }
 
+    /// The autonomous systems between here and the router that advertises a BGP route.
+    pub fn as_path(self, route: &Route) -> Vec<u32> {
+        let port = route.interface.and_then(|interface| interface.port).unwrap_or(Port::Lan);
+        let chain = self.chain(port, |view, neighbor| view.has_bgp(neighbor));
+        let advertises = |hop: &Neighbor| {
+            hop.router.facts().bgp.as_ref().is_some_and(|bgp| bgp.networks.contains(&route.prefix))
+        };
+        let length = chain.iter().position(advertises).map_or(0, |origin| origin + 1);
+        chain[..length].iter().map(|hop| hop.router.facts().asn()).collect()
+    }
+
     fn ospf_routes(self, port: Port) -> Vec<Route<'a>> {
         let chain = self.chain(port, |_, neighbor| neighbor.has_ospf());
         let mut routes = Vec::new();

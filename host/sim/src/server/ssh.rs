@@ -22,7 +22,7 @@ use super::wire::Wire;
 use super::{Protocol, decode, host_key, text};
 use crate::device::Role;
 use crate::fault::{Fault, Faults};
-use crate::{Device, Platform, Stream};
+use crate::{Device, Platform, Shell, Stream, cli};
 
 /// Boxed, because a bastion's connection starts further ones.
 pub fn serve(
@@ -234,7 +234,8 @@ impl Handler for Connection {
         session: &mut Session,
     ) -> Result<(), Error> {
         let command = decode(command);
-        let work = self.device.shell().ok().map(|mut shell| {
+        let login = cli::Session::new(self.device.username(), self.device.starts_privileged());
+        let work = Shell::open(&self.device, login).ok().map(|mut shell| {
             async move |channel: Channel<Msg>| {
                 let mut output = Vec::new();
                 text::encode(&shell.run(&command), &mut output);

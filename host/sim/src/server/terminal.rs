@@ -38,9 +38,8 @@ async fn session(wire: &mut Wire, access: Access) -> io::Result<()> {
     if is_new && access != Access::LoggedIn && !log_in(wire).await? {
         return wire.flush().await;
     }
-    let needs_enable = device.shared().options.enable || device.faults().has(Fault::UserMode);
-    let privileged = !(needs_enable && device.platform().is_some_and(Platform::has_user_mode));
-    let session = left_behind.unwrap_or_else(|| Session::new(device.username(), privileged));
+    let session =
+        left_behind.unwrap_or_else(|| Session::new(device.username(), device.starts_privileged()));
     // Declared first, so that the line is free only after the shell has let go of its locks.
     let vty = device.take_vty();
     let mut shell = Shell::open(&device, session).map_err(io::Error::other)?;

@@ -97,14 +97,17 @@ impl Wire {
         }
     }
 
+    /// Waits for input, and returns with none when a fault is switched, since that may change how long to wait.
     async fn fill(&mut self) -> io::Result<()> {
+        let switched = self.device.next_fault_switch();
         let faults = self.device.faults();
         let patience = faults.pause(Fault::IdleDrop).or(faults.pause(Fault::IdleFreeze));
         let mut buffer = [0; 2048];
-        let read = self.stream.read(&mut buffer);
-        let read = match patience {
-            Some(patience) => tokio::time::timeout(patience, read).await.ok(),
-            None => Some(read.await),
+        let read = tokio::select! {
+            biased;
+            () = switched => return Ok(()),
+            read = self.stream.read(&mut buffer) => Some(read),
+            () = async { tokio::time::sleep(patience.unwrap_or_default()).await }, if patience.is_some() => None,
         };
         match read.transpose()? {
             Some(0) => Err(io::ErrorKind::UnexpectedEof.into()),

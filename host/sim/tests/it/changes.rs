@@ -193,3 +193,28 @@ async fn xr_merges_a_commit_and_eos_overwrites() {
         assert_eq!(r1(&lab).running_config().contains("theirs"), survives);
     }
 }
+
+#[tokio::test]
+async fn rejected_lines_and_failed_commits_change_nothing() {
+    for (platform, fault, lines, complaint) in [
+        (Platform::Nxos, "reject-line=core", "conf t\nhostname core", "% Invalid command"),
+        (Platform::Iosxr, "commit-fails", "configure\nhostname core\ncommit", "% Failed to commit"),
+        (
+            Platform::Eos,
+            "commit-fails",
+            "configure session s\nhostname core\ncommit",
+            "% Cannot commit",
+        ),
+        (
+            Platform::Junos,
+            "commit-fails",
+            "configure\nset system host-name core\ncommit",
+            "check-out failed",
+        ),
+    ] {
+        let lab = lab(platform, &[fault]).await;
+        let original = r1(&lab).running_config();
+        assert_has(&run(&mut r1(&lab).shell().unwrap(), lines), complaint);
+        assert_eq!(r1(&lab).running_config(), original);
+    }
+}

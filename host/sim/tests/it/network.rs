@@ -134,3 +134,20 @@ async fn random_lines_never_panic() {
         assert!(answered > 500, "{platform:?}");
     }
 }
+
+#[tokio::test]
+async fn health_faults_show_in_the_output() {
+    let lab = lab(
+        Platform::Iosxe,
+        &["high-cpu=91", "high-memory=50", "interface-errors=7", "routes=1000"],
+    )
+    .await;
+    let output = run(
+        &mut r1(&lab).shell().unwrap(),
+        "sh proc cpu\nsh proc mem\nsh int gi2\nsh ip route | count ^B +32",
+    );
+    for sign in ["five minutes: 91%", "Used: 2048000000", "7 input errors, 7 CRC", "regexp = 1000"]
+    {
+        assert_has(&output, sign);
+    }
+}

@@ -1,5 +1,7 @@
 //! Echo, the pager, and the faults of a session, byte for byte.
 
+use std::time::Duration;
+
 use netsluice_sim::{Lab, LabOptions, Platform};
 
 use crate::client::Terminal;
@@ -79,6 +81,15 @@ async fn a_connection_drops_before_or_after_a_line() {
 }
 
 #[tokio::test]
+async fn a_fault_reaches_a_session_that_is_already_idle() {
+    let lab = lab(Platform::Iosxe, &[]).await;
+    let mut terminal = Terminal::ssh(r1(&lab)).await;
+    terminal.expect("", "r1#").await;
+    r1(&lab).set_fault("idle-drop=1").unwrap();
+    assert_eq!(terminal.expect("", "r1#").await, "<closed>");
+}
+
+#[tokio::test]
 async fn telnet_logs_in_and_a_console_is_left_as_it_was() {
     let options = LabOptions {
         telnet: true,
@@ -95,4 +106,23 @@ async fn telnet_logs_in_and_a_console_is_left_as_it_was() {
 
     assert_has(&Terminal::telnet(r1(&lab)).await.expect("\r\n", "#").await, "r1(config)#");
     assert_eq!(r1(&lab).logins(), 1);
+}
+
+#[tokio::test]
+async fn a_silent_device_neither_answers_nor_closes() {
+    for faults in [
+        &["hang-after=1"][..],
+        &["slow-echo=600000"],
+        &["slow-output=600000"],
+        &["silent-cut", "unreachable"],
+    ] {
+        let lab = lab(Platform::Iosxe, &[]).await;
+        let mut terminal = Terminal::ssh(r1(&lab)).await;
+        terminal.expect("", "r1#").await;
+        faults.iter().for_each(|fault| r1(&lab).set_fault(fault).unwrap());
+        let reply =
+            tokio::time::timeout(Duration::from_millis(50), terminal.expect("show clock\n", "r1#"))
+                .await;
+        assert!(reply.is_err(), "{faults:?}: {reply:?}");
+    }
 }

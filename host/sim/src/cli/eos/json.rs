@@ -88,11 +88,7 @@ pub fn ipv6_addresses(context: &Context, _: &Args) -> Value {
     by_name(
         context.links("").into_iter().filter(|link| !link.interface.ipv6.is_empty()).collect(),
         |link| {
-            let prefixes = link
-                .interface
-                .ipv6
-                .iter()
-                .filter_map(|address| address.parse::<ipnet::Ipv6Net>().ok());
+            let prefixes = link.interface.ipv6_prefixes();
             json!({"addresses": prefixes.map(|prefix| json!({"address": prefix.addr(), "subnet": prefix.trunc(), "active": true})).collect::<Value>()})
         },
     )

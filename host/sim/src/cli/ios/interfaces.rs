@@ -43,6 +43,23 @@ pub fn descriptions(context: &mut Context, _: &Args) -> String {
     out
 }
 
+pub fn port_status(context: &mut Context, _: &Args) -> String {
+    let mut out =
+        "\nPort      Name               Status       Vlan       Duplex  Speed Type\n".to_owned();
+    for link in context.links("").iter().filter(|link| link.interface.port.is_some()) {
+        let (name, text) = (
+            short_name(context.platform, &link.interface.name),
+            link.interface.description.as_deref().unwrap_or_default(),
+        );
+        say!(
+            out,
+            "{name:<9} {text:<18.18} {:<12} routed     a-full a-1000 10/100/1000BaseTX",
+            link.state("connected", "notconnect", "disabled")
+        );
+    }
+    out
+}
+
 pub fn detail(context: &mut Context, args: &Args) -> String {
     context.each_link(args, |link| {
         let Link { interface, packets, bytes, errors, .. } = link;
@@ -147,9 +164,7 @@ pub fn ipv6_detail(context: &mut Context, _: &Args) -> String {
         let (status, protocol) = status(link);
         say!(out, "{} is {status}, line protocol is {protocol}", link.interface.name);
         out += "  IPv6 is enabled, link-local address is FE80::1\n  Global unicast address(es):\n";
-        for prefix in
-            link.interface.ipv6.iter().filter_map(|address| address.parse::<ipnet::Ipv6Net>().ok())
-        {
+        for prefix in link.interface.ipv6_prefixes() {
             say!(
                 out,
                 "    {}, subnet is {}",

@@ -1,12 +1,14 @@
 //! IOS and IOS XE.
 
 mod change;
+mod discovery;
 mod interfaces;
 mod routing;
 mod system;
 
 pub use change::CHANGE;
-pub use routing::{LLDP_CODES, bgp_rows};
+pub use discovery::LLDP_CODES;
+pub use routing::bgp_rows;
 
 use super::{Command, common};
 
@@ -18,6 +20,7 @@ pub const SHOW: &[Command] = &[
     ("show processes memory [sorted]", system::memory),
     ("show interfaces [<interface>]", interfaces::detail),
     ("show interfaces description", interfaces::descriptions),
+    ("show interfaces status", interfaces::port_status),
     ("show ip interface brief [<interface>]", interfaces::brief),
     ("show ip interface [<interface>]", interfaces::ip_detail),
     ("show ipv6 interface brief", interfaces::ipv6_brief),
@@ -25,12 +28,16 @@ pub const SHOW: &[Command] = &[
     ("show [ip] arp", interfaces::arp),
     ("show vrf", interfaces::vrfs),
     ("show vlan [brief]", interfaces::vlans),
-    ("show cdp neighbors", routing::cdp),
-    ("show cdp neighbors detail", routing::cdp_detail),
-    ("show lldp neighbors", routing::lldp),
-    ("show lldp neighbors detail", routing::lldp_detail),
+    ("show cdp neighbors", discovery::cdp),
+    ("show cdp neighbors detail", discovery::cdp_detail),
+    ("show lldp neighbors", discovery::lldp),
+    ("show lldp neighbors detail", discovery::lldp_detail),
     ("show ip route [vrf <word>] [connected|static|ospf|bgp]", routing::routes),
     ("show ip route <ip>", routing::route_to),
+    ("show ipv6 route", routing::ipv6_routes),
+    ("show ip bgp", routing::bgp_table),
+    ("show ip ospf", routing::ospf),
+    ("show ip ospf interface brief", routing::ospf_interfaces),
     ("show ip ospf neighbor", routing::ospf_neighbors),
     ("show [ip] bgp summary", routing::bgp_summary),
     ("ping [vrf <word>] <ip> [<text>]", common::cisco_ping),

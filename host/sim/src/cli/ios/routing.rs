@@ -1,4 +1,4 @@
-//! Routes, and the neighbours that they come from.
+//! Routes, and the protocols that they come from.
 
 use std::net::Ipv4Addr;
 
@@ -12,11 +12,6 @@ use crate::pattern::Args;
 const CODES: &str = "Codes: L - local, C - connected, S - static, R - RIP, M - mobile, B - BGP
        D - EIGRP, EX - EIGRP external, O - OSPF, IA - OSPF inter area
        E1 - OSPF external type 1, E2 - OSPF external type 2
-";
-
-pub const LLDP_CODES: &str = "Capability codes:
-    (R) Router, (B) Bridge, (T) Telephone, (C) DOCSIS Cable Device
-    (W) WLAN Access Point, (P) Repeater, (S) Station, (O) Other
 ";
 
 fn keyword(protocol: Protocol) -> &'static str {
@@ -184,124 +179,77 @@ pub fn bgp_rows(context: &Context, second: u8, width: usize) -> String {
     out
 }
 
-/// Describes each CDP or LLDP neighbour between a heading and a count, unless the protocol is off.
-fn discovered(
-    context: &Context,
-    protocol: &str,
-    heading: &str,
-    describe: impl Fn(Neighbor) -> String,
-) -> String {
-    if !context.router().running.has(&format!("{protocol} run")) {
-        return format!("% {} is not enabled\n", protocol.to_uppercase());
+pub fn ipv6_routes(context: &mut Context, _: &Args) -> String {
+    let mut entries = Vec::new();
+    for link in context.links("").iter().filter(|link| link.up) {
+        for address in link.interface.ipv6_prefixes() {
+            let (code, kind) = if address.prefix_len() == 128 {
+                ("LC", "receive")
+            } else {
+                ("C", "directly connected")
+            };
+            entries.push(format!(
+                "{code:<3} {} [0/0]\n     via {}, {kind}\n",
+                address.trunc().to_string().to_uppercase(),
+                link.interface.name
+            ));
+        }
     }
-    let is_cdp = protocol == "cdp";
-    let entries: Vec<_> = context
-        .view()
-        .neighbors()
-        .filter(|peer| if is_cdp { peer.has_cdp() } else { peer.has_lldp() })
-        .map(describe)
-        .collect();
-    let total = if is_cdp { "Total cdp entries displayed :" } else { "Total entries displayed:" };
-    format!("{heading}{}\n{total} {}\n", entries.concat(), entries.len())
+    let codes = "Codes: C - Connected, L - Local, S - Static, U - Per-user Static route";
+    format!(
+        "IPv6 Routing Table - default - {} entries\n{codes}\n{}",
+        entries.len(),
+        entries.concat()
+    )
 }
 
-pub fn cdp(context: &mut Context, _: &Args) -> String {
-    let heading = "Capability Codes: R - Router, T - Trans Bridge, B - Source Route Bridge
-                  S - Switch, H - Host, I - IGMP, r - Repeater, P - Phone
-
-Device ID        Local Intrfce     Holdtme    Capability  Platform  Port ID
-";
-    let spaced = |name: &str| format!("{name:.3} {}", name.trim_start_matches(char::is_alphabetic));
-    discovered(context, "cdp", heading, |peer| {
-        let (name, model) =
-            (peer.router.facts().full_name(), peer.router.identity().platform.model());
-        format!(
-            "{name:<16} {:<17} 150              R I  {model:<9.9} {}\n",
-            spaced(&peer.local.name),
-            spaced(&peer.remote.name)
-        )
-    })
+pub fn ospf(context: &mut Context, _: &Args) -> String {
+    let id = context.view().facts().router_id();
+    let process = context.router().running.value("router ospf");
+    process.map(|process| format!(" Routing Process \"ospf {process}\" with ID {id}\n Supports only single TOS(TOS0) routes\n")).unwrap_or_default()
 }
 
-pub fn cdp_detail(context: &mut Context, _: &Args) -> String {
-    discovered(context, "cdp", "", |peer| {
-        let (name, platform, address) =
-            (peer.router.facts().full_name(), peer.router.identity().platform, peer.address());
-        let (local, remote, model, software, management) = (
-            &peer.local.name,
-            &peer.remote.name,
-            platform.model(),
-            platform.software(),
-            peer.management_address(),
+pub fn ospf_interfaces(context: &mut Context, _: &Args) -> String {
+    let mut out =
+        "Interface    PID   Area            IP Address/Mask    Cost  State Nbrs F/C\n".to_owned();
+    for link in context.links("").iter().filter(|link| link.interface.ospf) {
+        let (interface, name) =
+            (link.interface, short_name(context.platform, &link.interface.name));
+        let peers = context
+            .view()
+            .neighbors()
+            .filter(|peer| peer.has_ospf() && peer.local.name == interface.name)
+            .count();
+        let state = link.state(interface.port.map_or("LOOP", |_| "P2P"), "DOWN", "DOWN");
+        say!(
+            out,
+            "{name:<12} 1     0               {:<18} 1     {state:<5} {peers}/{peers}",
+            interface.address().unwrap_or_default().to_string()
         );
-        format!(
-            "-------------------------
-Device ID: {name}
-Entry address(es):
-  IP address: {address}
-Platform: cisco {model},  Capabilities: Router IGMP
-Interface: {local},  Port ID (outgoing port): {remote}
-Holdtime : 150 sec
-
-Version :
-{software}
-
-advertisement version: 2
-Duplex: full
-Management address(es):
-  IP address: {management}
-
-"
-        )
-    })
+    }
+    out
 }
 
-pub fn lldp(context: &mut Context, _: &Args) -> String {
-    let heading = format!(
-        "{LLDP_CODES}\nDevice ID           Local Intf     Hold-time  Capability      Port ID\n"
+pub fn bgp_table(context: &mut Context, args: &Args) -> String {
+    let view = context.view();
+    let Some(bgp) = &view.facts().bgp else { return "% BGP not active\n\n".to_owned() };
+    let mut out = format!(
+        "BGP table version is 7, local router ID is {}
+Status codes: s suppressed, d damped, h history, * valid, > best, i - internal,
+Origin codes: i - IGP, e - EGP, ? - incomplete
+
+     Network          Next Hop            Metric LocPrf Weight Path
+",
+        view.facts().router_id()
     );
-    discovered(context, "lldp", &heading, |peer| {
-        format!(
-            "{:<19.19} {:<14} 120        R               {}\n",
-            peer.router.facts().full_name(),
-            short_name(context.platform, &peer.local.name),
-            peer.port_id()
-        )
-    })
-}
-
-pub fn lldp_detail(context: &mut Context, _: &Args) -> String {
-    discovered(context, "lldp", "", |peer| {
-        let (local, chassis, port, description) = (
-            short_name(context.platform, &peer.local.name),
-            peer.chassis().dotted(),
-            peer.port_id(),
-            peer.port_description(),
-        );
-        let (name, software, management) =
-            (peer.router.facts().full_name(), peer.software(), peer.management_address());
-        format!(
-            "------------------------------------------------
-Local Intf: {local}
-Chassis id: {chassis}
-Port id: {port}
-Port Description: {description}
-System Name: {name}
-
-System Description:
-{software}
-
-Time remaining: 100 seconds
-System Capabilities: B,R
-Enabled Capabilities: R
-Management Addresses:
-    IP: {management}
-Auto Negotiation - not supported
-Physical media capabilities - not advertised
-Media Attachment Unit type - not advertised
-Vlan ID: - not advertised
-
-"
-        )
-    })
+    for route in context.routes(args) {
+        let prefix = route.prefix.to_string();
+        if let Some(hop) = route.next_hop.filter(|_| route.protocol == Protocol::Bgp) {
+            let path: String = view.as_path(&route).iter().map(|asn| format!("{asn} ")).collect();
+            say!(out, " *>   {prefix:<16} {hop:<23}  0             0 {path}i");
+        } else if bgp.networks.contains(&route.prefix) {
+            say!(out, " *>   {prefix:<16} 0.0.0.0                  0         32768 i");
+        }
+    }
+    out
 }

@@ -146,9 +146,7 @@ pub fn ipv6_addresses(context: &mut Context, _: &Args) -> String {
             "{}  IPv6 is enabled, link-local address is fe80::1\n  Global unicast address(es):",
             heading(link, "ipv6")
         );
-        for prefix in
-            link.interface.ipv6.iter().filter_map(|address| address.parse::<ipnet::Ipv6Net>().ok())
-        {
+        for prefix in link.interface.ipv6_prefixes() {
             say!(out, "    {}, subnet is {}", prefix.addr(), prefix.trunc());
         }
     }
