@@ -26,7 +26,7 @@ end-to-end: setup
 	cargo build --locked --package netsluice
 	pytest
 
-setup: wasm-target $(VENV)/installed
+setup: wasm-target $(VENV)/installed $(VENV)/unicon/installed
 	scripts/install-labs.sh
 
 wasm-target:
@@ -35,4 +35,10 @@ wasm-target:
 $(VENV)/installed: requirements-dev.txt
 	python3 -m venv $(VENV)
 	$(PYTHON) -m pip install --quiet --requirement requirements-dev.txt
+	touch $@
+
+# Apart, because unicon takes Genie's parsers for the whole of Genie and then fails to import the rest.
+$(VENV)/unicon/installed: | $(VENV)/installed
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet unicon==26.9
 	touch $@

@@ -133,7 +133,7 @@ def unicon_mock(shared, cleanup):
     """Starts one of unicon's recorded devices behind OpenSSH: `unicon_mock("iosxe", "general_exec", MOCK_KEYS="1")`."""
 
     def start(os_name, state, **variables):
-        program = str(Path(sys.executable).with_name("mock_device_cli"))
+        program = str(Path(sys.prefix) / "unicon/bin/mock_device_cli")
         script = shared / "labs/mock-device.sh"
         return cleanup.enter_context(real_lab(script, os_name, state, MOCK_DEVICE_CLI=program, **variables))
 

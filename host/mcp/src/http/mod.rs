@@ -163,6 +163,8 @@ fn origins(host: &str) -> [String; 2] {
     ["http", "https"].map(|scheme| format!("{scheme}://{host}{}", if has_port { "" } else { ":*" }))
 }
 
+// ring lacks post-quantum key exchange, but SSH uses it already and it builds with a C compiler alone.
+#[allow(deprecated)]
 fn acceptor(chain_path: &Path, key_path: &Path) -> Result<TlsAcceptor, ServeError> {
     let unusable = |path: &Path, cause: &dyn ToString| ServeError::Tls {
         path: path.to_owned(),
