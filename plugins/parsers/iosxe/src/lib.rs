@@ -1,1 +1,57 @@
-//! Built-in parsers for IOS XE and IOS.
+//! Built-in parsers for IOS XE and IOS, with Genie's schemas.
+
+mod arp;
+mod bgp_summary;
+mod bgp_table;
+mod cdp_neighbors;
+mod interfaces;
+mod interfaces_status;
+mod ip_interface;
+mod ip_interface_brief;
+mod lldp_neighbors;
+mod mac_address_table;
+mod ospf_neighbor;
+mod processes_cpu;
+mod processes_memory;
+mod route;
+mod version;
+mod vlan;
+
+use netsluice_parse::commands;
+use netsluice_parse::shared::ping;
+
+commands!(IosXe {
+    "show version" => version::parse,
+    "show processes cpu< sorted< {:5sec|1min|5min}>>< \\| include CPU>" => processes_cpu::parse,
+    "show processes memory< {sorted:sorted}>" => processes_memory::parse,
+    "show interfaces< {:interface}> status" => interfaces_status::parse,
+    "show interfaces< {:interface}| {:alnum} {:digits}<{:/|.}{}>|>" => interfaces::parse,
+    "show ip interface brief< {:interface}>" => ip_interface_brief::parse,
+    "show ip interface< {:interface}| {:alnum} {:digits}<{:/|.}{}>|>" => ip_interface::parse,
+    "show {family:ip|ipv6} route< vrf {vrf}>< {:bgp|connected|eigrp|isis|lisp|local|mobile|nhrp|odr|ospf|rip|static}>"
+        => route::parse,
+    "show <ip >arp< vrf {}>< {:ipv4}| {:interface}|>" => arp::parse,
+    "show mac address-table< interface {:interface}>< vlan {:int}>" => mac_address_table::parse,
+    "show vlan" => vlan::parse,
+    "show cdp neighbors< {:interface}> detail" => cdp_neighbors::parse,
+    "show lldp neighbors< {:interface}> detail" | "show lldp entry {}" => lldp_neighbors::parse,
+    "show ip ospf< {:int}> neighbor< {:interface}>" => ospf_neighbor::parse,
+    "show <ip >bgp< vrf {vrf}>< all> summary"
+    | "show <ip >bgp {family...} <all|vrf {vrf}|rd {}> summary"
+    | "show <ip >bgp {family...} summary" => bgp_summary::parse,
+    "show <ip >bgp all"
+    | "show ip bgp< regexp {}>"
+    | "show <ip >bgp {family:vpnv4 unicast|vpnv6 unicast|vpnv4|vpnv6|l2vpn evpn|l2vpn vpls} <all|vrf {vrf}|rd {}>"
+    | "show bgp {family:ipv4 unicast|ipv6 unicast|l2vpn evpn}" => bgp_table::parse,
+    "ping {...}" => ping::parse,
+});
+
+netsluice_sdk::export_parser!(IosXe, engine = "builtin", rank = 10, os = ["iosxe", "ios"]);
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn samples_parse_and_withstand_damage() {
+        netsluice_parse::testing::check_samples::<super::IosXe>("iosxe", "samples");
+    }
+}

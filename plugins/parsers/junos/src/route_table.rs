@@ -1,0 +1,33 @@
+//! `show route table`, whose schema has room for one route to each destination
+
+use netsluice_parse::text::is_plain;
+use netsluice_parse::{Input, Parsed, Tree, scan};
+
+pub fn parse(input: &Input) -> Parsed {
+    let tree = Tree::new();
+    let (mut table, mut route) = (tree.nowhere(), tree.nowhere());
+    // A long destination has a line to itself.
+    let mut wrapped = None;
+    for line in input.lines() {
+        scan!(match line as m {
+            "<{_destination} ><{active_tag:*}>[{protocol_name}/{preference:digits}</{preference2:digits}>] {age...}<, metric {metric:digits}><, tag {rt-tag:digits}><, localpref {local_preference:digits}><, from {learned_from}>"
+                if !m.get("age").contains(',') =>
+            {
+                let destination =
+                    m.find("_destination").or(wrapped.take()).ok_or_else(|| line.unknown())?;
+                route = table.at("routes").at(destination).with(&m);
+            }
+            "<{best_route:>} ><Local |to {to} |>via {via}<, {mpls_label...}>" =>
+                route.path("next_hop.next_hop_list").next_numbered().fill(&m),
+            "{nh_type:Reject|Discard|Receive|MultiRecv}" => route.fill(&m),
+            "{_name}: {destination_count:int} destinations, {total_route_count:int} routes ({active_route_count:int} active, {holddown_route_count:int} holddown, {hidden_route_count:int} hidden)" =>
+                table = tree.at("table_name").at(m.get("_name")).with(&m),
+            "+ = Active Route, - = Last Active, * = Both"
+            | "AS path: {...}"
+            | "Restart Complete" => {}
+            "{_destination}" if wrapped.is_none() && is_plain(line.text, ":./,*") =>
+                wrapped = m.find("_destination"),
+        });
+    }
+    tree.finish()
+}

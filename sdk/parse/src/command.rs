@@ -1,0 +1,51 @@
+//! Finds the parser for a command.
+
+use netsluice_sdk::{Answer, Question};
+
+use crate::{Declined, Line, Match, Parsed, Template};
+
+/// A parser and the commands whose output it reads.
+pub struct Command {
+    pub spellings: &'static [Template],
+    pub parse: fn(&Input) -> Parsed,
+}
+
+/// What a parser is given.
+pub struct Input<'a> {
+    pub os: &'a str,
+    pub output: &'a str,
+    arguments: Match<'a>,
+}
+
+impl<'a> Input<'a> {
+    /// What the command's template captured under this name.
+    pub fn argument(&self, name: &str) -> Option<&'a str> {
+        self.arguments.find(name)
+    }
+
+    /// The lines that are not blank.
+    pub fn lines(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
+        let numbered = self.output.split('\n').zip(1..);
+        numbered.map(|(raw, number)| Line::new(raw, number)).filter(|line| !line.text.is_empty())
+    }
+}
+
+fn find<'a>(commands: &'a [Command], question: &'a Question) -> Option<(&'a Command, Match<'a>)> {
+    let line = Line::new(&question.command, 0);
+    commands.iter().find_map(|command| Some((command, line.first_match(command.spellings)?)))
+}
+
+pub fn knows(commands: &[Command], question: &Question) -> bool {
+    find(commands, question).is_some()
+}
+
+pub fn answer(commands: &[Command], question: &Question, output: &str) -> Answer {
+    let output = output.trim_start_matches('\u{feff}');
+    let parsed = find(commands, question).ok_or(Declined::UnknownCommand).and_then(
+        |(command, arguments)| (command.parse)(&Input { os: &question.os, output, arguments }),
+    );
+    match parsed {
+        Ok(json) => Answer::Parsed(json),
+        Err(declined) => Answer::Declined(declined.to_string()),
+    }
+}

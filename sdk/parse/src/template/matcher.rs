@@ -1,0 +1,209 @@
+//! Runs a template's steps over a line, backtracking within a budget.
+
+use std::cell::Cell;
+
+use super::compile::Step;
+use super::kind::Kind;
+use crate::Value;
+
+const MAX_CAPTURES: usize = 20;
+
+#[derive(Clone, Copy, Default)]
+struct Span {
+    step: u16,
+    start: u16,
+    end: u16,
+}
+
+/// What a template captured from a line.
+pub struct Match<'a> {
+    steps: &'static [Step],
+    text: &'a str,
+    spans: [Span; MAX_CAPTURES],
+    count: usize,
+}
+
+impl<'a> Match<'a> {
+    pub(super) fn attempt(
+        steps: &'static [Step],
+        text: &'a str,
+        budget: &Cell<usize>,
+    ) -> Option<Self> {
+        u16::try_from(text.len()).ok()?;
+        let mut attempt = Self { steps, text, spans: [Span::default(); MAX_CAPTURES], count: 0 };
+        (attempt.run(0, 0, 0, budget) && budget.get() > 0).then_some(attempt)
+    }
+
+    /// The capture of this name, unless it is in a group that was not taken.
+    pub fn find(&self, name: &str) -> Option<&'a str> {
+        self.captures().find(|capture| capture.0 == name).map(|(_, kind, text)| match kind {
+            Kind::Constant(constant) => constant,
+            _ => text,
+        })
+    }
+
+    /// The capture of this name, or the empty string.
+    pub fn get(&self, name: &str) -> &'a str {
+        self.find(name).unwrap_or_default()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
+    /// The capture of this name, typed as the template says.
+    pub fn value(&self, name: &str) -> Value<'a> {
+        self.captures()
+            .find(|capture| capture.0 == name)
+            .map_or(Value::Absent, |(_, kind, text)| kind.value(text))
+    }
+
+    /// The captures that are meant for the result, with their paths.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Value<'a>)> {
+        self.captures()
+            .filter(|(name, ..)| !name.starts_with('_'))
+            .map(|(name, kind, text)| (name, kind.value(text)))
+    }
+
+    fn captures(&self) -> impl Iterator<Item = (&'static str, Kind, &'a str)> {
+        self.spans[..self.count].iter().filter_map(|span| {
+            match self.steps[usize::from(span.step)] {
+                Step::Capture { name, kind } => {
+                    Some((name, kind, self.text.get(span.start.into()..span.end.into())?))
+                }
+                _ => None,
+            }
+        })
+    }
+
+    /// Whether the steps from `step` fit the text from `at`, given `count` captures so far.
+    fn run(
+        &mut self,
+        mut step: usize,
+        mut at: usize,
+        mut count: usize,
+        budget: &Cell<usize>,
+    ) -> bool {
+        let bytes = self.text.as_bytes();
+        let Some(left) = budget.get().checked_sub(1) else { return false };
+        budget.set(left);
+        while let Some(current) = self.steps.get(step) {
+            let rest = &bytes[at..];
+            match *current {
+                Step::Literal(literal) => match literal_length(literal, rest) {
+                    Some(length) => at += length,
+                    None => return false,
+                },
+                Step::ColumnGap => match blank_length(rest) {
+                    0 | 1 => return false,
+                    length => at += length,
+                },
+                Step::Jump(target) => {
+                    step = target;
+                    continue;
+                }
+                Step::Otherwise(target) => {
+                    if self.run(step + 1, at, count, budget) {
+                        return true;
+                    }
+                    step = target;
+                    continue;
+                }
+                Step::Capture { kind: Kind::Constant(_), .. } => {
+                    count = self.record(step, at, at, count)
+                }
+                Step::Capture { kind: Kind::Run(form), .. } if !form.gives_way() => {
+                    let end = at + form.run(rest);
+                    if end == at {
+                        return false;
+                    }
+                    count = self.record(step, at, end, count);
+                    at = end;
+                }
+                Step::Capture { kind, .. } => {
+                    return self.try_lengths(kind, step, at, count, budget);
+                }
+            }
+            step += 1;
+        }
+        self.count = count;
+        at == bytes.len() && count <= MAX_CAPTURES
+    }
+
+    /// Tries each length that a capture could have, until the steps after it fit.
+    fn try_lengths(
+        &mut self,
+        kind: Kind,
+        step: usize,
+        at: usize,
+        count: usize,
+        budget: &Cell<usize>,
+    ) -> bool {
+        let (text, next) = (self.text, self.steps.get(step + 1));
+        let rest = &text.as_bytes()[at..];
+        let may_end = |length: usize| match next {
+            None => length == rest.len(),
+            Some(Step::Literal(literal)) => {
+                rest.get(length).is_some_and(|&byte| fits(literal.as_bytes()[0], byte))
+            }
+            Some(_) => text.is_char_boundary(at + length),
+        };
+        let mut rest_fits = |length: usize| {
+            let count = self.record(step, at, at + length, count);
+            self.run(step + 1, at + length, count, budget)
+        };
+        let spend = |steps: usize| budget.set(budget.get().saturating_sub(steps));
+        match kind {
+            Kind::Run(form) => {
+                let longest = form.run(rest);
+                spend(longest / 8);
+                (1..=longest).rev().any(|length| {
+                    may_end(length) && form.accepts(&rest[..length]) && rest_fits(length)
+                })
+            }
+            Kind::Text { may_be_empty, .. } if next.is_none() => {
+                (may_be_empty || !rest.is_empty()) && rest_fits(rest.len())
+            }
+            Kind::Text { may_be_empty, .. } => {
+                spend(rest.len() / 8);
+                (usize::from(!may_be_empty)..=rest.len())
+                    .any(|length| may_end(length) && rest_fits(length))
+            }
+            Kind::OneOf(choices) => {
+                choices.split('|').filter_map(|choice| literal_length(choice, rest)).any(rest_fits)
+            }
+            Kind::Constant(_) => rest_fits(0),
+        }
+    }
+
+    /// Notes a capture if it has a name, and returns the new count.
+    fn record(&mut self, step: usize, start: usize, end: usize, count: usize) -> usize {
+        if matches!(self.steps[step], Step::Capture { name: "", .. }) {
+            return count;
+        }
+        if let Some(span) = self.spans.get_mut(count) {
+            *span = Span { step: step as u16, start: start as u16, end: end as u16 };
+        }
+        count + 1
+    }
+}
+
+fn fits(wanted: u8, byte: u8) -> bool {
+    wanted == byte || (wanted == b' ' && byte.is_ascii_whitespace())
+}
+
+fn blank_length(bytes: &[u8]) -> usize {
+    bytes.len() - bytes.trim_ascii_start().len()
+}
+
+/// How many leading bytes the literal fits.
+fn literal_length(literal: &str, bytes: &[u8]) -> Option<usize> {
+    let mut at = 0;
+    for wanted in literal.bytes() {
+        if !fits(wanted, *bytes.get(at)?) {
+            return None;
+        }
+        at += if wanted == b' ' { blank_length(&bytes[at..]) } else { 1 };
+    }
+    Some(at)
+}

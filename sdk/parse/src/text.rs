@@ -1,0 +1,45 @@
+//! Small questions about captured text.
+
+/// The items of a list separated by commas.
+pub fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim_ascii).filter(|item| !item.is_empty())
+}
+
+pub fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether the text holds only letters, digits, underscores, white space and this punctuation.
+///
+/// Some fields of Genie's schemas are present only when their text is this plain.
+pub fn is_plain(text: &str, punctuation: &str) -> bool {
+    text.chars()
+        .all(|c| c.is_alphanumeric() || c == '_' || c.is_whitespace() || punctuation.contains(c))
+}
+
+/// Whether the word has the look of an IPv4 or IPv6 address, with or without a mask or a zone.
+pub fn is_address(word: &str) -> bool {
+    let (mut dots, mut colons) = (0, 0);
+    for byte in word.bytes().take_while(|byte| !matches!(byte, b'%' | b'/')) {
+        match byte {
+            b'.' => dots += 1,
+            b':' => colons += 1,
+            _ if byte.is_ascii_hexdigit() => {}
+            _ => return false,
+        }
+    }
+    dots == 3 || colons > 2 || (colons == 2 && word.contains("::"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_differ_from_ages_and_interfaces() {
+        assert!(
+            ["192.0.2.0/24", "::", "FE80::1%red", "::FFFF:192.0.2.1"].into_iter().all(is_address)
+        );
+        assert!(!["00:10:02", "1d02h", "Fa0/1", "BD1.100", ""].into_iter().any(is_address));
+    }
+}
