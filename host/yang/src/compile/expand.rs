@@ -59,7 +59,7 @@ impl<'a> Expander<'a, '_> {
         }
         for stmt in body.children() {
             if let Some(role) = Role::of(stmt.keyword()) {
-                self.node(stmt, role, self.within(stmt, site));
+                self.node(stmt, role, site);
             } else if stmt.keyword() == "uses" {
                 self.uses(stmt, self.within(stmt, site));
             }
@@ -83,6 +83,7 @@ impl<'a> Expander<'a, '_> {
         }
         // A node directly in a choice is shorthand for a case of the same name.
         let is_shorthand = in_choice && role != Role::Case;
+        let site = if is_shorthand { site } else { self.within(stmt, site) };
         let Some(id) = self.tree.add(
             site.parent,
             site.module,
