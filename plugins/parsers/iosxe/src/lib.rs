@@ -34,15 +34,16 @@ commands!(IosXe {
     "show mac address-table< interface {:interface}>< vlan {:int}>" => mac_address_table::parse,
     "show vlan" => vlan::parse,
     "show cdp neighbors< {:interface}> detail" => cdp_neighbors::parse,
-    "show lldp neighbors< {:interface}> detail" | "show lldp entry {}" => lldp_neighbors::parse,
+    "show lldp neighbors detail" | "show lldp entry {}" => lldp_neighbors::parse,
     "show ip ospf< {:int}> neighbor< {:interface}>" => ospf_neighbor::parse,
     "show <ip >bgp< vrf {vrf}>< all> summary"
+    | "show bgp l2vpn evpn summary"
     | "show <ip >bgp {family...} <all|vrf {vrf}|rd {}> summary"
     | "show <ip >bgp {family...} summary" => bgp_summary::parse,
     "show <ip >bgp all"
     | "show ip bgp< regexp {}>"
     | "show <ip >bgp {family:vpnv4 unicast|vpnv6 unicast|vpnv4|vpnv6|l2vpn evpn|l2vpn vpls} <all|vrf {vrf}|rd {}>"
-    | "show bgp {family:ipv4 unicast|ipv6 unicast|l2vpn evpn}" => bgp_table::parse,
+        => bgp_table::parse,
     "ping {...}" => ping::parse,
 });
 

@@ -18,9 +18,9 @@ commands!(IosXr {
     "show ip interface brief" => ip_interface_brief::parse,
     "show route< vrf {vrf}> ipv4< {:prefix}| next-hop {}| {:bgp|connected|eigrp|isis|local|ospf|rip|static}|>" => route::parse,
     "show arp< vrf {}> detail" => arp::parse,
-    "show lldp neighbors< {:interface}> detail" => lldp_neighbors::parse,
+    "show lldp neighbors detail" => lldp_neighbors::parse,
     "show ospf< vrf {vrf}| {} vrf {vrf}| {}|> neighbor" => ospf_neighbor::parse,
-    "show bgp< {family:ipv4 unicast|ipv6 unicast|vpnv4 unicast|vpnv6 unicast|l2vpn evpn}> summary"
+    "show bgp< {family:ipv4 unicast|ipv6 unicast|vpnv4 unicast|vpnv6 unicast}> summary"
     | "show bgp instance {instance:all} all all summary" => bgp_summary::parse,
     "ping {...}" => ping::parse,
 });

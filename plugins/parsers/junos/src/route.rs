@@ -10,7 +10,7 @@ pub fn parse(input: &Input) -> Parsed {
     let mut wrapped = None;
     for line in input.lines() {
         scan!(match line as m {
-            "<{_destination} ><{active-tag:*|+|-}>[{protocol-name}/{preference:digits}</{preference2:digits}>] {age.#text...}<, metric {metric:digits}><, metric2 {metric2:digits}><, tag {rt-tag:digits}><, MED {med:alnum}><, localpref {local-preference:digits}><, from {learned-from}>"
+            "<{_destination} ><{active-tag:*|+|-}>[<{protocol-name}/{preference:digits}/{preference2:digits}|{protocol-name}/{preference:digits}>] {age.#text...}<, metric {metric:digits}><, metric2 {metric2:digits}><, tag {rt-tag:digits}><, MED {med:alnum}><, localpref {local-preference:digits}><, from {learned-from}>"
                 if !m.get("age.#text").contains(',') =>
             {
                 let route = table.list("rt").push_object();

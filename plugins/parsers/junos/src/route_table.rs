@@ -10,7 +10,7 @@ pub fn parse(input: &Input) -> Parsed {
     let mut wrapped = None;
     for line in input.lines() {
         scan!(match line as m {
-            "<{_destination} ><{active_tag:*}>[{protocol_name}/{preference:digits}</{preference2:digits}>] {age...}<, metric {metric:digits}><, tag {rt-tag:digits}><, localpref {local_preference:digits}><, from {learned_from}>"
+            "<{_destination} ><{active_tag:*}>[<{protocol_name}/{preference:digits}/{preference2:digits}|{protocol_name}/{preference:digits}>] {age...}<, metric {metric:digits}><, tag {rt-tag:digits}><, localpref {local_preference:digits}><, from {learned_from}>"
                 if !m.get("age").contains(',') =>
             {
                 let destination =

@@ -18,7 +18,7 @@ pub fn parse(input: &Input) -> Parsed {
                 packages.push_object().with(&m).set("name", words.join("-").to_lowercase());
             }
             "<fpc{:int}|node{:int}|re{:int}|localre>:"
-            | "Family: {}"
+            | "<Family|Serial Number|QFabric System ID>: {}"
             | "{...} [{}]"
             | "Junos for Automation Enhancement" => {}
         });

@@ -1,10 +1,10 @@
-//! `show ip interface brief`. With `vrf all` the schema differs: each interface names its VRF.
+//! `show ip interface brief`. With `vrf` the schema differs: each interface names its VRF.
 
 use netsluice_parse::{Input, Parsed, Tree, scan};
 
 pub fn parse(input: &Input) -> Parsed {
     let tree = Tree::new();
-    let names_vrf = input.argument("all").is_some();
+    let names_vrf = input.argument("vrf").is_some();
     let (mut vrf, mut row, mut address) = (None, tree.nowhere(), "");
     for line in input.lines() {
         scan!(match line as m {

@@ -18,7 +18,7 @@ commands!(NxOs {
     "show version" => version::parse,
     "show system resources" => system_resources::parse,
     "show interface< {:interface}| {:alnum} {:digits}<{:/|.}{}>|>" => interface::parse,
-    "show ip interface brief< vrf {all:all}| vrf {}|>" => ip_interface_brief::parse,
+    "show ip interface brief< vrf {vrf}>" => ip_interface_brief::parse,
     "show ip route< {:prefix}>< {:am|bgp|direct|eigrp|hmm|hsrp|isis|local|ospf|rip|static}<-{}>>< interface {}>< vrf {}>"
         => route::parse,
     "show ip arp< {:ipv4}| {:interface}|>< vrf {}>" => arp::parse,

@@ -15,6 +15,7 @@ pub fn parse(input: &Input) -> Parsed {
                 ping.at("statistics").fill(&m),
             "Type escape sequence to abort."
             | "Packet sent with the DF bit set"
+            | "Output Interface: {}"
             | "Packet has data pattern {}"
             | "Reply data will be validated"
             | "Translating {...}" => {}
