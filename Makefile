@@ -2,6 +2,7 @@ VENV := .venv
 PYTHON := $(VENV)/bin/python
 # The labs and corpora of the tests that use real daemons and public data. They are skipped without it.
 export NETSLUICE_SHARED ?= $(abspath ../shared)
+PACKAGES = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 .PHONY: demo test lint rust-test end-to-end thorough setup wasm-target
@@ -23,7 +24,9 @@ rust-test: setup
 	cargo test --locked --workspace
 
 end-to-end: setup
-	cargo build --locked --package netsluice
+	cargo build --locked --package netsluice --features python
+	NETSLUICE_CACHE_DIR=target/test-cache NETSLUICE_PYTHON_PACKAGES=$(PACKAGES) \
+		target/debug/netsluice prepare --state-dir target/test-state
 	pytest
 
 setup: wasm-target $(VENV)/installed $(VENV)/unicon/installed
@@ -32,9 +35,11 @@ setup: wasm-target $(VENV)/installed $(VENV)/unicon/installed
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target wasm32-wasip2)" || rustup target add wasm32-wasip2
 
-$(VENV)/installed: requirements-dev.txt
+$(VENV)/installed: requirements-dev.txt pyproject.toml
 	python3 -m venv $(VENV)
 	$(PYTHON) -m pip install --quiet --requirement requirements-dev.txt
+	$(PYTHON) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"])' \
+		| xargs $(PYTHON) -m pip install --quiet --no-compile
 	touch $@
 
 # Apart, because unicon takes Genie's parsers for the whole of Genie and then fails to import the rest.

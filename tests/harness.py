@@ -9,6 +9,7 @@ import re
 import select
 import socket
 import subprocess
+import sysconfig
 import time
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import yaml
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("NETSLUICE_BINARY", ROOT / "target/debug/netsluice"))
 SHARED = Path(os.environ.get("NETSLUICE_SHARED", ROOT.parent / "shared"))
+PACKAGES = Path(sysconfig.get_path("purelib"))
 PATIENCE = 180
 
 
@@ -24,7 +26,8 @@ def environment(**extra):
     """The caller's environment without its own netsluice settings, and with one compile cache for all tests."""
     own = ("PYATS_", "XPRESSO_", "NETSLUICE_POLICY", "NETSLUICE_PLUGINS", "NETSLUICE_TOKEN", "SSH_AUTH_SOCK")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
-    return {**inherited, "NETSLUICE_CACHE_DIR": str(ROOT / "target/test-cache"), **extra}
+    places = {"NETSLUICE_CACHE_DIR": str(ROOT / "target/test-cache"), "NETSLUICE_PYTHON_PACKAGES": str(PACKAGES)}
+    return {**inherited, **places, **extra}
 
 
 def free_port():

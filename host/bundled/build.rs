@@ -1,5 +1,7 @@
 //! Builds every plugin crate for WebAssembly, and lists the results for embedding.
 
+mod python;
+
 use std::error::Error;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
@@ -30,6 +32,8 @@ fn run() -> Result<()> {
 
     let components = build_crates(root, &target_dir)?;
     fs::write(out_dir.join("components.rs"), listing(&components)?)?;
+    let python = cfg!(feature = "python").then(|| python::build(root, &target_dir)).transpose()?;
+    fs::write(out_dir.join("python.rs"), listing(python.as_slice())?)?;
     Ok(())
 }
 

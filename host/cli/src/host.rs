@@ -1,6 +1,5 @@
 //! Puts the host together from flags and the environment.
 
-use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,11 +8,12 @@ use netsluice_gate::Gate;
 use netsluice_inventory::Environment;
 use netsluice_policy::Policy;
 use netsluice_runtime::{Bundled, Plugins, Runtime, Sandbox};
-use netsluice_sim::{Lab, LabOptions};
+use netsluice_sim::{Appliance, Lab, LabOptions};
 use netsluice_store::StateDir;
 use tempfile::TempDir;
 
-use crate::{Result, policy_file};
+use crate::python::{self, Python};
+use crate::{Result, policy_file, templates};
 
 /// Where state is kept.
 #[derive(clap::Args)]
@@ -97,7 +97,7 @@ impl StateArgs {
 
 impl Places {
     pub fn load_policy(&self) -> Result<Option<Policy>> {
-        Ok(self.policy.as_ref().map(Policy::load).transpose()?)
+        Ok(self.policy.as_deref().map(policy_file::load).transpose()?)
     }
 
     pub fn load_plugins(&self, state: &StateDir, policy: Arc<Policy>) -> Result<Arc<Plugins>> {
@@ -109,11 +109,15 @@ impl Places {
             None => state.path().join("plugins"),
         };
         let cache = cache_dir(state)?;
-        let sandbox = Sandbox::new(cache.folder("components")?);
+        let sandbox = Sandbox::new(cache.folder("components")?).announcing(python::spinner);
+        let python = Python::find(&cache)?;
+        let mut mounts = python.as_ref().map(Python::mounts).unwrap_or_default();
+        mounts.insert(templates::MOUNT.to_owned(), templates::mounts()?);
         let bundled = netsluice_bundled::COMPONENTS
             .iter()
             .map(|&(bytes, fingerprint)| Bundled { bytes, fingerprint });
-        Ok(Plugins::load(sandbox, bundled, folder, HashMap::new(), policy)?)
+        let bundled = bundled.chain(python.map(|python| python.component));
+        Ok(Plugins::load(sandbox, bundled, folder, mounts, policy)?)
     }
 }
 
@@ -163,6 +167,10 @@ impl Host {
             max_result_bytes: args.max_result_bytes,
             toolsets: args.toolsets.clone(),
             history_length: environment.number("PYATS_MCP_OP_LOG_MAX", 500),
+            models: netsluice_models::Settings {
+                cache_dir: cache_dir(&state)?.path().to_owned(),
+                simulators: crate::simulated::start,
+            },
         };
         let gate = Gate::open(netsluice_gate::Settings {
             audit_log: args.audit_log.clone().unwrap_or(audit_log),
@@ -181,6 +189,7 @@ impl Host {
 
     /// Starts what only a long-running server needs.
     pub fn keep_current(&self) {
+        tokio::spawn(python::prepare_in_background(self.runtime.clone()));
         tokio::spawn(self.runtime.plugins.clone().follow(self.runtime.gate.clone()));
         if let Some((stamp, path)) = self.policy_file.clone() {
             tokio::spawn(policy_file::follow(path, stamp, self.runtime.gate.clone()));
@@ -196,6 +205,7 @@ async fn start_demo(state: &StateDir) -> Result<(Lab, TempDir)> {
     let options = LabOptions {
         devices: 4,
         key_file: Some(state.path().join("demo_host_key")),
+        appliances: vec![Appliance::roadm(&[])?],
         ..LabOptions::default()
     };
     Ok((Lab::start(options).await?, TempDir::new_in(state.path())?))

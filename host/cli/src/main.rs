@@ -5,6 +5,9 @@ mod host;
 mod output;
 mod policy_file;
 mod process;
+mod python;
+mod simulated;
+mod templates;
 
 use std::process::ExitCode;
 
@@ -43,6 +46,10 @@ enum Command {
     /// List or search the paths of YANG modules
     #[command(subcommand)]
     Yang(commands::yang::Command),
+    /// Run an AEtest script or a Robot Framework suite
+    Test(commands::test::Args),
+    /// Compile the plugins now, as for a container image
+    Prepare(commands::prepare::Args),
     /// Read the audit log
     Audit(commands::audit::Args),
     /// Manage the named tokens of `serve`
@@ -66,6 +73,8 @@ impl Command {
             Self::Sim(args) => Ok(netsluice_sim::run(args).await.map(|()| ExitCode::SUCCESS)?),
             Self::Parse(args) => commands::parse::run(args).await,
             Self::Yang(command) => commands::yang::run(command),
+            Self::Test(args) => commands::test::run(args).await,
+            Self::Prepare(args) => commands::prepare::run(args).await,
             Self::Audit(args) => commands::audit::run(args),
             Self::Token(args) => commands::token::run(args),
             Self::ClientConfig(args) => commands::client_config::run(args),

@@ -14,10 +14,15 @@ use std::sync::Arc;
 pub use call::{Outcome, ToolListing};
 use netsluice_broker::Broker;
 use netsluice_gate::Gate;
+use netsluice_models::Models;
 pub use plugins::{
     Bundled, Manifest, ManifestError, Plugin, Plugins, Problem, Registry, ToolEntry,
 };
 pub use sandbox::{Mount, Sandbox};
+
+/// For whoever asks a plain `cargo install` for what only the Python component does.
+pub const HOW_TO_GET_PYTHON: &str = "Genie, learn, AEtest and Robot need Python support, which comes with \
+    `pip install .` in netsluice's source folder. A plain `cargo install` leaves it out.";
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -27,11 +32,13 @@ pub struct Settings {
     pub toolsets: Option<Vec<String>>,
     /// How many audit records `history` returns.
     pub history_length: usize,
+    pub models: netsluice_models::Settings,
 }
 
 pub struct Runtime {
     pub gate: Arc<Gate>,
     pub broker: Arc<Broker>,
+    pub models: Arc<Models>,
     pub plugins: Arc<Plugins>,
     pub settings: Settings,
     slots: call::Slots,
@@ -40,11 +47,12 @@ pub struct Runtime {
 impl Runtime {
     pub fn new(gate: Arc<Gate>, plugins: Arc<Plugins>, settings: Settings) -> Arc<Self> {
         let broker = Broker::new(gate.clone(), plugins.clone());
-        Arc::new(Self { gate, broker, plugins, settings, slots: call::Slots::default() })
+        let models = Models::new(gate.clone(), settings.models.clone());
+        Arc::new(Self { gate, broker, models, plugins, settings, slots: call::Slots::default() })
     }
 
     /// Logs out of every device.
     pub async fn shut_down(&self) {
-        self.broker.close_all().await;
+        tokio::join!(self.broker.close_all(), self.models.close_all());
     }
 }

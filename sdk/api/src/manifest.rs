@@ -49,6 +49,9 @@ pub struct Tool {
     /// Keys that every failure of this tool carries, unless it supplies its own.
     #[serde(default)]
     pub failure_keys: Map<String, Value>,
+    /// For `netsluice test`: each file extension that it runs, and the argument that takes the text.
+    #[serde(default)]
+    pub runs: std::collections::BTreeMap<String, String>,
     /// Agents may pass a jq filter as `select`, which the host applies to the result.
     #[serde(default)]
     pub select: bool,

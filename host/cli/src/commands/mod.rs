@@ -6,6 +6,8 @@ pub mod check;
 pub mod client_config;
 pub mod mcp;
 pub mod parse;
+pub mod prepare;
 pub mod serve;
+pub mod test;
 pub mod token;
 pub mod yang;

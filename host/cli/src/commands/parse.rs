@@ -105,9 +105,10 @@ impl Parsers {
             return Ok(());
         }
         Err(format!(
-            "the engine `{}` is not installed; there are: {}",
+            "the engine `{}` is not installed; there are: {}\n{}",
             self.engine,
-            Vec::from_iter(known).join(", ")
+            Vec::from_iter(known).join(", "),
+            netsluice_runtime::HOW_TO_GET_PYTHON
         )
         .into())
     }
@@ -171,7 +172,9 @@ impl Parsers {
             .iter()
             .filter(|engine| self.engine == AUTO || engine.name() == self.engine)
         {
-            let question = in_full.as_ref().unwrap_or(&as_given);
+            // Whoever names an engine wants its own reading of the command, where it has one.
+            let keeps_spelling = self.engine != AUTO && engine.knows(&as_given).await == Ok(true);
+            let question = in_full.as_ref().filter(|_| !keeps_spelling).unwrap_or(&as_given);
             match ask(engine.as_ref(), question, &output, |_| async { Ok(None) }).await {
                 Ok(Ok(parsed)) => return Ok((engine.name().to_owned(), parsed)),
                 Ok(Err(reason)) => reasons.push(format!("{} declined: {reason}", engine.name())),

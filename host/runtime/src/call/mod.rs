@@ -161,7 +161,7 @@ impl Runtime {
         let mut mounts = Vec::new();
         if access.as_ref().is_some_and(|access| access.caller.require(Grant::Folder).is_ok()) {
             let host = self.gate.state.folder(format!("data/{}", tool.plugin.name()))?;
-            mounts.push(Mount { host, guest: "/data".to_owned(), writable: true });
+            mounts.push(Mount { host, guest: "/data".to_owned(), writable: true, source: None });
         }
         let mut instance = self
             .plugins

@@ -1,7 +1,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use netsluice_api::manifest::Grant;
 use netsluice_broker::{Output, ReadOptions};
+use netsluice_gate::Lane;
 use netsluice_inventory::Device;
 use wasmtime::component::Resource;
 
@@ -31,6 +33,18 @@ impl HostDevice for Guest {
         let device = self.table.get(&handle)?.0.clone();
         self.serve(async move |access| {
             Ok(access.runtime.broker.driver(&access.caller, &device).await?.os.clone())
+        })
+        .await
+    }
+
+    async fn connect(&mut self, handle: Resource<DeviceHandle>) -> Reply<()> {
+        let device = self.table.get(&handle)?.0.clone();
+        self.serve(async move |access| {
+            let crate::Runtime { gate, broker, .. } = &*access.runtime;
+            gate.admit(&access.caller, &device.name, Lane::Cli, Grant::Show)?;
+            let connected = broker.lease(&access.caller, &device).await.map(drop);
+            gate.report(&device.name, Lane::Cli, &connected);
+            connected
         })
         .await
     }

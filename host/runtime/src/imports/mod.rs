@@ -1,7 +1,11 @@
 //! The host's side of each WIT interface. They translate; the gate decides.
 
+mod artifacts;
 mod cli;
 mod inventory;
+mod netconf;
+mod query;
+mod scripts;
 mod services;
 
 use std::sync::Arc;

@@ -94,6 +94,27 @@ impl Plugins {
         Ok(())
     }
 
+    /// Does now what the plugin's first call would otherwise wait for.
+    pub async fn prepare(&self, plugin: &Arc<Plugin>) -> Result<()> {
+        for mount in self.script_mounts(plugin) {
+            self.sandbox.fill(plugin, &mount).await?;
+        }
+        self.sandbox.prepare(plugin).await
+    }
+
+    /// Whether an interpreter has yet to be compiled, or its packages to be prepared.
+    pub fn has_slow_start(&self) -> bool {
+        self.bundled.iter().any(|plugin| {
+            let is_ready = |mount: &Mount| mount.host.exists() && self.sandbox.is_compiled(plugin);
+            !self.script_mounts(plugin).iter().all(is_ready)
+        })
+    }
+
+    fn script_mounts(&self, plugin: &Plugin) -> Vec<Mount> {
+        let names = plugin.manifest.script.as_ref().map(|script| script.mounts.as_slice());
+        self.mounts_for(plugin, names.unwrap_or_default())
+    }
+
     pub(crate) fn mounts_for(&self, plugin: &Plugin, names: &[String]) -> Vec<Mount> {
         names
             .iter()

@@ -1,5 +1,6 @@
 //! One running component: its store, its limits, and why it stopped.
 
+use std::collections::HashMap;
 use std::future::poll_fn;
 use std::path::PathBuf;
 use std::pin::pin;
@@ -8,6 +9,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_gate::DeviceLock;
 use wasmtime::component::{InstancePre, ResourceTable};
 use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
@@ -27,6 +29,8 @@ pub struct Mount {
     pub host: PathBuf,
     pub guest: String,
     pub writable: bool,
+    /// If set, the plugin fills `host` from this folder when it is first needed.
+    pub source: Option<PathBuf>,
 }
 
 /// Everything that an instance is given. It has no environment, sockets or other files.
@@ -43,6 +47,9 @@ pub struct Guest {
     pub(crate) table: ResourceTable,
     pub(crate) stdout: MemoryOutputPipe,
     pub(crate) stderr: MemoryOutputPipe,
+    pub(crate) is_script: bool,
+    /// The devices that it holds until it ends.
+    pub(crate) reserved: HashMap<String, Vec<DeviceLock>>,
     wasi: WasiCtx,
     budget: Budget,
 }
@@ -98,6 +105,8 @@ impl Instance {
             table,
             stdout,
             stderr,
+            is_script: false,
+            reserved: HashMap::new(),
             wasi: wasi.build(),
             budget: Budget::new(&limits),
         };

@@ -3,6 +3,7 @@
 mod engine;
 mod instance;
 mod limits;
+mod prepared;
 mod ticker;
 
 use std::path::PathBuf;
@@ -18,19 +19,33 @@ use wasmtime::component::InstancePre;
 
 use crate::plugins::Plugin;
 
+/// Compiling a component of this size takes long enough to be announced.
+const SLOW_TO_COMPILE_BYTES: usize = 8 << 20;
+
+/// Tells a person of slow work, until what it returns is dropped.
+pub type Announce = fn(&str) -> Box<dyn Send>;
+
 /// Costs nothing until the first component is needed.
 pub struct Sandbox {
     cache: PathBuf,
+    announce: Announce,
     compiler: OnceLock<Result<Arc<Compiler>>>,
 }
 
 impl Sandbox {
     /// `cache` will hold machine code, so nobody but its owner may be able to write there.
     pub fn new(cache: PathBuf) -> Self {
-        Self { cache, compiler: OnceLock::new() }
+        Self { cache, announce: |_| Box::new(()), compiler: OnceLock::new() }
+    }
+
+    pub fn announcing(self, announce: Announce) -> Self {
+        Self { announce, ..self }
     }
 
     pub(crate) async fn instantiate(&self, plugin: &Arc<Plugin>, setup: Setup) -> Result<Instance> {
+        for mount in &setup.mounts {
+            self.fill(plugin, mount).await?;
+        }
         let linked = self.link(plugin).await?;
         Instance::new(self.compiler()?, plugin.name(), linked, setup).await
     }
@@ -48,6 +63,8 @@ impl Sandbox {
     async fn link(&self, plugin: &Arc<Plugin>) -> Result<InstancePre<Guest>> {
         let link = async || {
             let (compiler, owned) = (self.compiler()?, plugin.clone());
+            let is_slow = plugin.bytes.len() > SLOW_TO_COMPILE_BYTES && !compiler.is_cached(plugin);
+            let _notice = is_slow.then(|| (self.announce)(&format!("Compiling {}", plugin.name())));
             let linked = tokio::task::spawn_blocking(move || compiler.link(&owned)).await;
             linked.unwrap_or_else(|panic| Err(panic.into())).map_err(|cause| {
                 ErrorCode::PluginFailed

@@ -3,7 +3,9 @@
 mod cli;
 pub mod history;
 pub mod inventory;
+pub mod netconf;
 pub mod results;
+pub mod scripts;
 pub mod storage;
 pub mod tools;
 
@@ -22,5 +24,6 @@ pub fn report_progress(done: u64, total: Option<u64>, message: &str) {
 }
 
 fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    serde_json::from_str(text).map_err(|cause| ErrorCode::PluginFailed.error(format!("unexpected JSON: {cause}")))
+    serde_json::from_str(text)
+        .map_err(|cause| ErrorCode::PluginFailed.error(format!("unexpected JSON: {cause}")))
 }

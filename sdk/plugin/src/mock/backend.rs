@@ -1,6 +1,7 @@
 //! The generated imports' signatures, answered from the mock's state.
 
 use super::STATE;
+pub(crate) use super::netconf;
 use crate::bindings::imports::netsluice::plugin as wit;
 use crate::{ErrorCode, Result};
 
@@ -23,8 +24,12 @@ pub mod cli {
 
     impl Device {
         pub fn open(name: &str) -> Result<Self, wit::types::Error> {
-            let info = STATE.with_borrow(|state| state.devices.iter().find(|device| device.name == name).cloned());
-            Ok(Self(info.ok_or_else(|| ErrorCode::DeviceNotFound.error(format!("no device is named {name}")))?))
+            let info = STATE.with_borrow(|state| {
+                state.devices.iter().find(|device| device.name == name).cloned()
+            });
+            Ok(Self(info.ok_or_else(|| {
+                ErrorCode::DeviceNotFound.error(format!("no device is named {name}"))
+            })?))
         }
 
         pub fn info(&self) -> wit::inventory::DeviceInfo {
@@ -36,18 +41,34 @@ pub mod cli {
         }
 
         pub fn command_for(&self, purpose: &str) -> Result<String, wit::types::Error> {
-            let command = STATE.with_borrow(|state| state.purposes.get(&(self.0.name.clone(), purpose.into())).cloned());
-            Ok(command.ok_or_else(|| ErrorCode::Unsupported.error(format!("no command for {purpose}")))?)
+            let command = STATE.with_borrow(|state| {
+                state.purposes.get(&(self.0.name.clone(), purpose.into())).cloned()
+            });
+            Ok(command
+                .ok_or_else(|| ErrorCode::Unsupported.error(format!("no command for {purpose}")))?)
         }
 
-        pub fn read(&self, command: &str, options: wit::cli::ReadOptions) -> Result<wit::cli::Reading, wit::types::Error> {
+        pub fn read(
+            &self,
+            command: &str,
+            options: wit::cli::ReadOptions,
+        ) -> Result<wit::cli::Reading, wit::types::Error> {
             let output = STATE.with_borrow_mut(|state| {
                 state.sent.push((self.0.name.clone(), command.to_owned()));
-                let answer = |parsed| state.answers.get(&(self.0.name.clone(), command.to_owned(), parsed));
+                let answer =
+                    |parsed| state.answers.get(&(self.0.name.clone(), command.to_owned(), parsed));
                 answer(options.parse).or(answer(false)).cloned()
             });
-            let output = output.ok_or_else(|| ErrorCode::CommandRejected.error(format!("unknown command: {command}")))??;
-            Ok(wit::cli::Reading { sent: command.to_owned(), output, exit_status: None, lossy: false, attempt: 1 })
+            let output = output.ok_or_else(|| {
+                ErrorCode::CommandRejected.error(format!("unknown command: {command}"))
+            })??;
+            Ok(wit::cli::Reading {
+                sent: command.to_owned(),
+                output,
+                exit_status: None,
+                lossy: false,
+                attempt: 1,
+            })
         }
     }
 }
@@ -58,7 +79,9 @@ pub mod tools {
     pub fn call(calls: &[wit::tools::ToolCall]) -> Vec<Result<String, wit::types::Error>> {
         let call = |call: &wit::tools::ToolCall| {
             let tool = STATE.with_borrow(|state| state.tools.get(&call.name).cloned());
-            Ok(tool.ok_or_else(|| ErrorCode::NotFound.error(format!("no tool is named {}", call.name)))?(&call.arguments)?)
+            Ok(tool.ok_or_else(|| {
+                ErrorCode::NotFound.error(format!("no tool is named {}", call.name))
+            })?(&call.arguments)?)
         };
         calls.iter().map(call).collect()
     }
@@ -98,7 +121,39 @@ pub mod storage {
     }
 
     pub fn keys(prefix: &str) -> Result<Vec<String>, wit::types::Error> {
-        Ok(STATE.with_borrow(|state| state.storage.keys().filter(|key| key.starts_with(prefix)).cloned().collect()))
+        Ok(STATE.with_borrow(|state| {
+            state.storage.keys().filter(|key| key.starts_with(prefix)).cloned().collect()
+        }))
+    }
+}
+
+pub mod scripts {
+    use super::*;
+
+    pub fn run(
+        language: &str,
+        _source: &str,
+        _arguments: &str,
+        _timeout_sec: u32,
+    ) -> Result<wit::scripts::Outcome, wit::types::Error> {
+        Err(ErrorCode::Unsupported.error(format!("the mock host cannot run {language}")).into())
+    }
+
+    pub fn reserve(devices: &[String]) -> Result<(), wit::types::Error> {
+        devices.iter().try_for_each(|name| cli::Device::open(name).map(drop))
+    }
+}
+
+/// As where the operator keeps none.
+pub mod artifacts {
+    use super::*;
+
+    pub fn save(_name: &str, _contents: &[u8]) -> Result<Option<String>, wit::types::Error> {
+        Ok(None)
+    }
+
+    pub fn folder() -> Option<String> {
+        None
     }
 }
 

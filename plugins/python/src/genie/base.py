@@ -1,0 +1,1 @@
+"""Imported, and left unused, by a few parsers."""

@@ -1,0 +1,3 @@
+from pyats.topology import Device, Interface, Link, Testbed
+
+__all__ = ["Device", "Interface", "Link", "Testbed"]

@@ -1,0 +1,3 @@
+from genie.utils.dq import QDict
+
+__all__ = ["QDict"]

@@ -1,0 +1,118 @@
+"""Keywords that parse, learn, verify, compare and query."""
+
+from typing import Any
+
+from pyats.utils.objects import R, find
+from sandbox.keywords import device_named, devices_named, keyword
+
+from genie.utils.diff import Diff
+from genie.utils.dq import Dq
+
+ANY = "(.*)"
+_VRF = ["instance", ANY, "vrf", ANY]
+_AREA = ["vrf", ANY, "address_family", ANY, "instance", ANY, "areas", ANY]
+_COUNTED = {
+    "bgp neighbors": ["info", *_VRF, "neighbor", ANY, "session_state", "([eE]stablished)"],
+    "bgp routes": ["table", *_VRF, "address_family", ANY, "prefixes", ANY, ANY],
+    "ospf neighbors": ["info", *_AREA, ANY, ANY, "neighbors", ANY, "state", "([fF]ull)"],
+    "interface up": ["info", ANY, "oper_status", "([uU]p)"],
+}
+
+
+class GenieRobot:
+    ROBOT_LIBRARY_SCOPE = "GLOBAL"
+    ROBOT_AUTO_KEYWORDS = False
+
+    def __init__(self, use_pass_fail: bool = False) -> None:
+        self.profiles: dict[str, dict[tuple[str, str], Any]] = {}
+
+    @keyword('use genie testbed "${path}"')
+    def use_testbed(self, path: str) -> None:
+        """The testbed is always the server's."""
+
+    @keyword('parse "<command>" on device "<device>"')
+    def parse(self, command: str, device: str) -> Any:
+        return device_named(device).parse(command)
+
+    @keyword('parse "<command>" on device "<device>" ${how:using alias "[^"]+"|.*with context "cli"}')
+    def parse_by_alias(self, command: str, device: str, how: str) -> Any:
+        return self.parse(command, device)
+
+    @keyword('learn "<feature>" on device "<device>"')
+    def learn(self, feature: str, device: str) -> Any:
+        return device_named(device).learn(feature.strip().lower())
+
+    @keyword('learn "<feature>" on device "<device>" ${how:using alias "[^"]+"|.*with context "cli"}')
+    def learn_by_alias(self, feature: str, device: str, how: str) -> Any:
+        return self.learn(feature, device)
+
+    @keyword('verify count "<number>" "<things>" on device "<device>"')
+    def verify_count(self, number: str, things: str, device: str) -> None:
+        if things not in _COUNTED:
+            raise ValueError(f"cannot count {things!r}, only {', '.join(_COUNTED)}")
+        found = find(self.learn(things.split()[0], device), R(_COUNTED[things]), filter_=False)
+        if len(found) != int(number):
+            raise AssertionError(f"Expected '{number}', but found '{len(found)}'")
+
+    @keyword('verify count "<number>" "<things>" on device "<device>" using alias "<alias>"')
+    def verify_count_by_alias(self, number: str, things: str, device: str, alias: str) -> None:
+        self.verify_count(number, things, device)
+
+    @keyword('verify NTP is synchronized on device "<device>"')
+    def verify_ntp(self, device: str) -> str:
+        path = ["info", "clock_state", "system_status", "associations_address", ANY]
+        for match in find(self.learn("ntp", device), R(path), filter_=False):
+            return str(match.value)
+        raise AssertionError(f"{device} does not have NTP synchronized")
+
+    @keyword('verify NTP is synchronized on device "<device>" using alias "<alias>"')
+    def verify_ntp_by_alias(self, device: str, alias: str) -> None:
+        self.verify_ntp(device)
+
+    @keyword('verify NTP is synchronized with "<server>" on device "<device>"')
+    def verify_ntp_server(self, server: str, device: str) -> None:
+        if (found := self.verify_ntp(device)) != server:
+            raise AssertionError(f"Expected synchronized server to be '{server}', but found '{found}'")
+
+    @keyword('verify NTP is synchronized with "<server>" on device "<device>" using alias "<alias>"')
+    def verify_ntp_server_by_alias(self, server: str, device: str, alias: str) -> None:
+        self.verify_ntp_server(server, device)
+
+    @keyword('profile the system for "<features>" on devices "<devices>" as "<name>"')
+    def profile(self, features: str, devices: str, name: str) -> None:
+        self.profiles[name] = {
+            (device.name, feature.strip()): self.learn(feature, device.name)
+            for device in devices_named(devices)
+            for feature in features.split(";")
+        }
+
+    @keyword('profile the system for "<features>" on devices "<devices>" as "<name>" using alias "<alias>"')
+    def profile_by_alias(self, features: str, devices: str, name: str, alias: str) -> None:
+        self.profile(features, devices, name)
+
+    @keyword('compare profile "<first>" with "<second>" on devices "<devices>"')
+    def compare_profiles(self, first: str, second: str, devices: str) -> None:
+        """Counters and timers do not count as differences."""
+        faults = []
+        for device in devices_named(devices):
+            before, after = self._profiled(first, device.name), self._profiled(second, device.name)
+            for feature in before:
+                if feature not in after:
+                    raise LookupError(f"the profile {second!r} does not hold {feature} of {device.name}")
+                diff = Diff(before[feature], after[feature], exclude=["(Current configuration.*)"], skip_volatile=True)
+                diff.findDiff()
+                faults += [f"{feature} of {device.name} differs:\n{diff}"] if diff.diffs else []
+        if faults:
+            raise AssertionError("\n".join(faults))
+
+    @keyword("dq query")
+    def dq_query(self, data: dict[Any, Any], filters: str) -> Any:
+        return Dq.str_to_dq_query(data, filters)
+
+    def _profiled(self, name: str, device: str) -> dict[str, Any]:
+        features = {
+            feature: model for (owner, feature), model in self.profiles.get(name, {}).items() if owner == device
+        }
+        if not features:
+            raise LookupError(f"no profile named {name!r} holds {device}")
+        return features

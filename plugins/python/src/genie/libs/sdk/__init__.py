@@ -1,0 +1,1 @@
+"""The few helpers of Genie's SDK that its parsers and models import."""

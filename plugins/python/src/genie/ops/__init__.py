@@ -1,0 +1,1 @@
+"""What the models in `genie.libs.ops` are built on."""

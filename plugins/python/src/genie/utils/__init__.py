@@ -1,0 +1,5 @@
+"""Queries, comparisons and waiting."""
+
+from .dq import Dq
+
+__all__ = ["Dq"]

@@ -1,0 +1,27 @@
+"""The decorators that make a method a section."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .loop import loop
+from .marks import marks_of
+
+T = TypeVar("T")
+
+
+class SectionKind:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, function: T) -> T:
+        marks_of(function).kind = self.name
+        return function
+
+    def loop(self, **rounds: Any) -> Callable[[T], T]:
+        return lambda function: loop(**rounds)(self(function))
+
+
+subsection = SectionKind("Subsection")
+setup = SectionKind("SetupSection")
+test = SectionKind("TestSection")
+cleanup = SectionKind("CleanupSection")

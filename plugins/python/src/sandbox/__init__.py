@@ -1,0 +1,1 @@
+"""What joins Python to the host: the component's exports, its imports and its files."""

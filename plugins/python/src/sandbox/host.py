@@ -1,0 +1,99 @@
+"""The host's imports. Nothing else in the component can reach outside it."""
+
+import json
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from componentize_py_types import Err
+from unicon.core.errors import BY_CODE, HostError, SubCommandFailure
+from wit_world.imports import artifacts, cli, inventory, query, scripts, tools
+
+from .encoding import to_json
+
+_CONFIGURE_TOOL = "pyats_configure_device"
+
+
+@cache
+def devices() -> list[dict[str, Any]]:
+    return [_described(info) for info in _ask(inventory.devices)]
+
+
+def device(name: str) -> dict[str, Any]:
+    return _described(_open(name).info())
+
+
+def topology() -> Any:
+    return json.loads(_ask(inventory.topology))
+
+
+def system(name: str) -> str:
+    return str(_ask(_open(name).os))
+
+
+def command_for(name: str, purpose: str) -> str:
+    return str(_ask(_open(name).command_for, purpose))
+
+
+def connect(name: str) -> None:
+    _ask(_open(name).connect)
+
+
+def read(name: str, command: str, timeout: float | None) -> str:
+    options = cli.ReadOptions(False, min(max(math.ceil(float(timeout)), 1), 3600) if timeout else None, 1)
+    return str(_ask(_open(name).read, command, options).output.value)
+
+
+def read_parsed(name: str, command: str) -> Any:
+    output = _ask(_open(name).read, command, cli.ReadOptions(True, None, 1)).output
+    if not isinstance(output, cli.Output_Parsed):
+        raise SubCommandFailure(f"no parser understands {command!r} on {name}", "UNSUPPORTED")
+    return json.loads(output.value.value)
+
+
+def configure(name: str, lines: str) -> str:
+    arguments = to_json({"device_name": name, "config_commands": lines})
+    (result,) = tools.call([tools.ToolCall(_CONFIGURE_TOOL, arguments)])
+    if isinstance(result, Err):
+        raise _failure(result.value)
+    return str(json.loads(result.value).get("output", ""))
+
+
+def reserve(names: list[str]) -> None:
+    _ask(scripts.reserve, names)
+
+
+def save(name: str, contents: bytes) -> str | None:
+    path: str | None = _ask(artifacts.save, name, contents)
+    return path
+
+
+def dq(document: object, chain: str) -> Any:
+    return json.loads(_ask(query.dq, to_json(document), chain))
+
+
+def diff(before: object, after: object, **options: object) -> Any:
+    return json.loads(_ask(query.diff, to_json(before), to_json(after), to_json(options)))
+
+
+@cache
+def _open(name: str) -> Any:
+    return _ask(cli.Device.open, name)
+
+
+def _ask(function: Callable[..., Any], *arguments: object) -> Any:
+    try:
+        return function(*arguments)
+    except Err as refusal:
+        record = refusal.value
+    raise _failure(record)
+
+
+def _failure(record: Any) -> HostError:
+    return BY_CODE.get(record.code, SubCommandFailure)(record.message, record.code, record)
+
+
+def _described(info: Any) -> dict[str, Any]:
+    plain = ("name", "alias", "os", "platform", "model", "role", "connections")
+    return {key: getattr(info, key) for key in plain} | {"type": info.kind}

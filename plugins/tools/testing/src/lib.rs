@@ -1,0 +1,73 @@
+//! Tools that run AEtest scripts and Robot Framework suites.
+
+use netsluice_sdk::host::scripts;
+use netsluice_sdk::{ErrorCode, Result, Schema, tool};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+netsluice_sdk::export_tools!(pyats_run_dynamic_test, pyats_run_robot);
+
+#[derive(Serialize)]
+pub struct Run {
+    status: &'static str,
+    #[serde(flatten)]
+    report: Map<String, Value>,
+    artifacts_dir: Option<String>,
+    stdout: String,
+    stderr: String,
+}
+
+#[derive(Deserialize, Schema)]
+pub struct Script {
+    test_script_content: String,
+    /// Seconds.
+    #[schema(default = 300, min = 1, max = 3600)]
+    timeout: u32,
+}
+
+/// Run a pyATS AEtest script in a sandbox, with Python's standard library, Dq and Diff but no
+/// network or files. Sections may take `testbed`, whose devices can `execute`, `parse`, `learn` and,
+/// if the policy allows, `configure`. A failing test still completes: check `overall_result`.
+#[tool(
+    effect = "destructive", toolset = "testing", select = true, failure_keys = { device = null, command = null },
+    grants = ["scripts", "inventory", "show", "probe", "shell", "plan", "configure"],
+    calls = ["pyats_configure_device"], runs = { py = "test_script_content" },
+)]
+pub fn pyats_run_dynamic_test(call: Script) -> Result<Run> {
+    run("aetest", &call.test_script_content, call.timeout)
+}
+
+#[derive(Deserialize, Schema)]
+pub struct Suite {
+    robot_script_content: String,
+    /// Seconds.
+    #[schema(default = 300, min = 1, max = 3600)]
+    timeout: u32,
+}
+
+/// Run a Robot Framework suite in a sandbox. The libraries pyats.robot.pyATSRobot,
+/// unicon.robot.UniconRobot and genie.libs.robot.GenieRobot give keywords such as
+/// `parse "show version" on device "r1"`. A failing test still completes: check `overall_result`.
+#[tool(
+    effect = "destructive", toolset = "testing", select = true, failure_keys = { device = null, command = null },
+    grants = ["scripts", "inventory", "show", "probe", "shell", "plan", "configure"],
+    calls = ["pyats_configure_device"], runs = { robot = "robot_script_content" },
+)]
+pub fn pyats_run_robot(call: Suite) -> Result<Run> {
+    run("robot", &call.robot_script_content, call.timeout)
+}
+
+fn run(language: &str, source: &str, timeout_sec: u32) -> Result<Run> {
+    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if source.trim().is_empty() {
+        return Err(ErrorCode::InvalidArgument.error("the script is empty"));
+    }
+    let outcome = scripts::run(language, &source, &json!({}), timeout_sec);
+    let artifacts_dir = scripts::artifacts_folder();
+    match outcome {
+        Ok(scripts::Outcome { report, stdout, stderr }) => {
+            Ok(Run { status: "completed", report, artifacts_dir, stdout, stderr })
+        }
+        Err(error) => Err(error.with_detail("artifacts_dir", artifacts_dir)),
+    }
+}
