@@ -68,7 +68,7 @@ fn class(characters: &mut Peekable<Chars<'_>>, depth: usize) -> Option<String> {
             '\\' => escape(characters)?,
             literal => regex::escape(&literal.to_string()),
         };
-        can_start_range = !in_range && !(item.starts_with('[') && item.len() > 1);
+        can_start_range = !in_range && !item.starts_with('[');
         in_range = false;
         set += &item;
     }
