@@ -10,21 +10,21 @@ pub(crate) struct Echo {
     typed: Vec<u8>,
     /// How much has come back on lines that wrapped or were interrupted.
     seen: usize,
+    interrupted: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
-    /// The echo is still to come, or to be completed.
-    Pending,
-    /// This line ends the echo.
+    /// Not the echo: a leftover before it, an interruption, or output after an echo that was cut short.
+    Other,
+    /// The echo goes on after this line.
+    Part,
     Ends,
-    /// The echo ended early, and this line is output.
-    Ended,
 }
 
 impl Echo {
     pub fn new(line: &str) -> Self {
-        Self { typed: squeeze(line.as_bytes()), seen: 0 }
+        Self { typed: squeeze(line.as_bytes()), seen: 0, interrupted: false }
     }
 
     /// Judges the next complete line.
@@ -40,20 +40,22 @@ impl Echo {
             shown = rest;
         }
         if shown.is_empty() {
-            return Verdict::Pending;
+            return Verdict::Other;
         }
         // A line that is redrawn after an interruption starts again.
         if let Some(from) =
             [self.seen, 0].into_iter().find(|&from| self.typed[from..].starts_with(shown))
         {
             self.seen = from + shown.len();
-            return if self.seen == self.typed.len() { Verdict::Ends } else { Verdict::Pending };
+            return if self.seen == self.typed.len() { Verdict::Ends } else { Verdict::Part };
         }
-        match (self.resembles(shown), message, self.seen) {
-            (true, ..) => Verdict::Ends,
-            (false, None, 1..) => Verdict::Ended,
-            _ => Verdict::Pending,
+        // After an interruption, a line that only resembles the command may be output that quotes it.
+        let is_rest = self.seen > 0 && self.typed[self.seen..].ends_with(shown);
+        if is_rest || (!self.interrupted && self.resembles(shown)) {
+            return Verdict::Ends;
         }
+        self.interrupted = self.seen > 0;
+        Verdict::Other
     }
 
     /// Whether `shown` is the line scrolled sideways, repainted, masked, or with its words completed.

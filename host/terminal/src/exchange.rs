@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use memchr::{memchr, memmem};
+use memchr::memchr;
 use netsluice_api::{ErrorCode, Result};
 use secrecy::SecretString;
 use tokio::time::Instant;
@@ -14,7 +14,7 @@ use crate::keys::CTRL_C;
 use crate::link::{FOREVER, Link};
 use crate::profile::{PagerKey, Pattern, Profile, Prompt, matches};
 use crate::reply::{Complaint, Reply, set_aside};
-use crate::transcript::{self, LONGEST_PROMPT, Resting, last_words, lossy};
+use crate::transcript::{self, LONGEST_PROMPT, Resting, last_words, lines_from_end, lossy};
 
 /// A logged-in command line.
 pub(crate) struct Terminal {
@@ -51,16 +51,16 @@ enum Step {
     Ask,
     AwaitText,
     Page(PagerKey),
-    /// Press Enter, to see whether the prompt that seems to start at this offset comes back.
-    Nudge(usize),
+    /// Press Enter, to see whether the prompt comes back.
+    Nudge(Doubt),
     Interrupt,
     GiveUp,
 }
 
-/// A prompt in doubt: where it starts, and what it would be.
+/// A line that may be the prompt, or end in it.
 struct Doubt {
     start: usize,
-    prompt: Prompt,
+    line: Vec<u8>,
 }
 
 pub(crate) struct Exchange<'a> {
@@ -71,6 +71,8 @@ pub(crate) struct Exchange<'a> {
     echo: Option<Echo>,
     /// Where the output starts; until the echo is over, where the next line to judge starts.
     start: usize,
+    /// Where the part of the echo that has come ends.
+    echo_end: usize,
     /// Text before this has been acted on.
     floor: usize,
     /// Where the output ends, once that is known.
@@ -104,6 +106,7 @@ impl<'a> Exchange<'a> {
             purpose,
             echo,
             start: 0,
+            echo_end: 0,
             floor: 0,
             end: None,
             doubt: None,
@@ -128,9 +131,9 @@ impl<'a> Exchange<'a> {
                 continue;
             }
             if self.echo.take().is_some() {
-                self.start = 0;
+                self.start = self.echo_end;
                 if !self.line.is_empty() {
-                    self.terminal.echoes = Some(false);
+                    self.terminal.echoes = Some(self.echo_end > 0);
                 }
             }
             let Resting { start, text, .. } = self.resting();
@@ -143,12 +146,8 @@ impl<'a> Exchange<'a> {
                 Step::Ask => return Ok(End::Question(lossy(text))),
                 Step::AwaitText => return Ok(End::Text),
                 Step::Page(key) => self.page(key, start).await?,
-                Step::Nudge(from) => {
-                    let prompt = self.terminal.profile.prompt(text).filter(|_| from == start);
-                    self.doubt = Some(Doubt {
-                        start: from,
-                        prompt: prompt.unwrap_or(self.terminal.prompt.clone()),
-                    });
+                Step::Nudge(doubt) => {
+                    self.doubt = Some(doubt);
                     self.answer(self.terminal.profile.enter()).await?;
                 }
                 Step::Interrupt => {
@@ -192,7 +191,15 @@ impl<'a> Exchange<'a> {
         {
             end = line.start;
         }
-        set_aside(&mut bytes.split_off(end), &mut notices, profile);
+        for line in bytes.split_off(end).split(|&byte| byte == b'\n') {
+            let words = line.strip_prefix(&prompt.text[..]).unwrap_or(line).trim_ascii();
+            if !words.is_empty()
+                && profile.prompt(words).is_none()
+                && !matches(&profile.prompts.preamble, words)
+            {
+                notices.push(lossy(words));
+            }
+        }
         set_aside(&mut bytes.drain(..self.start).collect(), &mut notices, profile);
         if !profile.syslog.as_ref().is_some_and(|syslog| {
             self.purpose == Purpose::Read && syslog.shown_by.is_match(self.line)
@@ -233,10 +240,11 @@ impl<'a> Exchange<'a> {
                 break;
             }
             let verdict = echo.line(line, &prompt.text, profile);
-            if verdict != Verdict::Ended {
-                self.start += length + 1;
+            self.start += length + 1;
+            if verdict != Verdict::Other {
+                self.echo_end = self.start;
             }
-            if verdict != Verdict::Pending {
+            if verdict == Verdict::Ends {
                 self.echo = None;
                 *echoes = (!self.line.trim().is_empty()).then_some(true).or(*echoes);
             }
@@ -252,6 +260,8 @@ impl<'a> Exchange<'a> {
     fn assess(&self, expected: &[&Pattern]) -> (Duration, Step) {
         let pace = self.terminal.pace;
         let least = match (&self.echo, self.terminal.echoes) {
+            // The rest of the echo may follow an interruption, or never come.
+            (Some(_), _) if self.echo_end > 0 => pace.patience,
             (Some(_), Some(true)) => return (pace.stalled, Step::GiveUp),
             (Some(_), None) if !self.line.is_empty() => pace.patience,
             _ => Duration::ZERO,
@@ -262,7 +272,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn assess_line(&self, resting: Resting<'_>, expected: &[&Pattern]) -> Option<(Duration, Step)> {
-        let Terminal { profile, pace, prompt, link, .. } = &*self.terminal;
+        let Terminal { profile, pace, prompt, .. } = &*self.terminal;
         let line = Some(resting.text).filter(|line| !line.is_empty())?;
         if line == prompt.text {
             return Some((self.doubt_about_prompt(resting), Step::Finish(prompt.clone())));
@@ -279,7 +289,7 @@ impl<'a> Exchange<'a> {
             return Some(if believed {
                 (Duration::ZERO, Step::Finish(other))
             } else {
-                (pace.quiet, Step::Nudge(resting.start))
+                (pace.quiet, self.nudge(resting))
             });
         }
         if profile.question(line).is_some() {
@@ -289,17 +299,22 @@ impl<'a> Exchange<'a> {
                 Step::Ask,
             ));
         }
-        // The output's last line had no line end.
-        let unfinished = link.screen.text().trim_ascii_end();
-        (self.purpose == Purpose::Read && !resting.buried && line.ends_with(&prompt.text))
-            .then(|| (pace.quiet, Step::Nudge(unfinished.len() - prompt.text.len())))
+        // The output's last line may have had no line end.
+        (self.purpose == Purpose::Read && line.ends_with(&prompt.text))
+            .then(|| (pace.quiet, self.nudge(resting)))
+    }
+
+    fn nudge(&self, line: Resting<'_>) -> Step {
+        let indent = self.terminal.link.screen.text()[line.start..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_whitespace());
+        Step::Nudge(Doubt { start: line.start + indent.count(), line: line.text.to_vec() })
     }
 
     fn assess_silence(&self) -> (Duration, Step) {
         let Terminal { profile, pace, prompt, link, .. } = &*self.terminal;
         let (text, line) = (link.screen.text(), link.screen.line());
-        let recent =
-            &text[self.floor.max(self.start).max(text.len().saturating_sub(4 * LONGEST_PROMPT))..];
+        let floor = self.floor.max(self.start).max(text.len().saturating_sub(4 * LONGEST_PROMPT));
         // A line-buffered terminal echoes the space and waits for Enter.
         if self.paged == Some((PagerKey::Space, link.screen.line_start()))
             && !line.is_empty()
@@ -310,21 +325,23 @@ impl<'a> Exchange<'a> {
         }
         match self.purpose {
             Purpose::Text => (pace.settle, Step::AwaitText),
-            Purpose::OpenText if matches(&profile.text_invitation, recent) => {
+            Purpose::OpenText if matches(&profile.text_invitation, &text[floor..]) => {
                 (pace.settle, Step::AwaitText)
             }
             Purpose::OpenText => (pace.patience, Step::AwaitText),
-            // The prompt came, and then a message that the driver does not know.
-            Purpose::Read if line.is_empty() && memmem::find(recent, &prompt.text).is_some() => {
-                (pace.patience, Step::Nudge(text.len()))
-            }
-            _ => (FOREVER, Step::GiveUp),
+            // The prompt may have come, and then a message that the driver does not know.
+            _ => lines_from_end(text, floor)
+                .take_while(|(_, line)| profile.question(line.trim_ascii()).is_none())
+                .find(|(_, written)| line.is_empty() && written.starts_with(&prompt.text))
+                .map_or((FOREVER, Step::GiveUp), |(start, _)| {
+                    (pace.patience, Step::Nudge(Doubt { start, line: prompt.text.clone() }))
+                }),
         }
     }
 
     /// How long the known prompt must stand alone before it is believed.
     fn doubt_about_prompt(&self, resting: Resting<'_>) -> Duration {
-        let Terminal { profile, pace, prompt, link, .. } = &*self.terminal;
+        let Terminal { profile, pace, link, .. } = &*self.terminal;
         let output = &link.screen.text()[self.start.min(resting.start)..resting.start];
         if let Some(ending) =
             profile.endings.iter().find(|ending| ending.command.is_match(self.line))
@@ -334,22 +351,22 @@ impl<'a> Exchange<'a> {
         {
             return pace.patience;
         }
-        // An Enter that was pressed in vain brings a second prompt.
-        if self.doubt.is_some() && self.confirmed(prompt).is_none() {
-            pace.quiet
-        } else {
-            Duration::ZERO
-        }
+        // If Enter was pressed in vain, a second prompt follows.
+        if self.doubt.is_some() { pace.quiet } else { Duration::ZERO }
     }
 
     /// If Enter brought back just the prompt that was in doubt, where that one starts.
     fn confirmed(&self, prompt: &Prompt) -> Option<usize> {
         let Terminal { profile, link, .. } = &*self.terminal;
-        let doubt = self.doubt.as_ref().filter(|doubt| doubt.prompt.repeats(prompt))?;
+        let Doubt { start, line } = self.doubt.as_ref()?;
+        let offset = match line.strip_suffix(&prompt.text[..]) {
+            Some(output) => output.len(),
+            None => profile.prompt(line).filter(|doubted| doubted.repeats(prompt)).map(|_| 0)?,
+        };
         let between = last_words(&link.screen.text()[..self.resting().start], self.floor, profile);
         between
             .is_none_or(|line| matches(&profile.prompts.preamble, line.text))
-            .then_some(doubt.start)
+            .then_some(start + offset)
     }
 
     /// Whether the host name in `other` is the known one, cut short or in full, or one just typed.

@@ -27,7 +27,7 @@ pub(crate) struct Screen {
     line_start: usize,
     cursor: usize,
     state: State,
-    /// A pager's marker was removed, and the device may yet paint over it with blanks.
+    /// A pager's marker was removed from this line, so whatever is painted over is its residue.
     scrubbing: bool,
 }
 
@@ -101,7 +101,6 @@ impl Screen {
     fn print(&mut self, run: &[u8]) {
         if self.scrubbing {
             self.text.truncate(self.cursor);
-            self.scrubbing = run.iter().all(|&byte| byte == b' ');
         }
         let (over, beyond) = run.split_at(run.len().min(self.text.len() - self.cursor));
         self.text[self.cursor..][..over.len()].copy_from_slice(over);
@@ -130,7 +129,10 @@ impl Screen {
             (State::Control(number, _), b' '..=b'?') => return State::Control(number, true),
             (State::Control(number, _), b'@'..=b'~') => self.edit(byte, number),
             (_, b'\r') => {
-                if self.scrubbing && self.cursor == self.line_start {
+                if self.scrubbing
+                    && self.cursor == self.line_start
+                    && self.line().trim_ascii().is_empty()
+                {
                     self.text.truncate(self.cursor);
                 }
                 self.cursor = self.line_start;

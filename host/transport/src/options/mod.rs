@@ -45,13 +45,11 @@ impl Options {
                     config_file::apply(&options.path(file, endpoint), endpoint, &mut options)?
                 }
                 None => {
-                    let files = options
-                        .in_ssh_folder("config")
-                        .into_iter()
-                        .chain(["/etc/ssh/ssh_config".into()]);
-                    for file in files.filter(|file| file.exists()) {
+                    if let Some(file) = options.in_ssh_folder("config").filter(|file| file.exists())
+                    {
                         config_file::apply(&file, endpoint, &mut options)?;
                     }
+                    options.apply_system_file(Path::new("/etc/ssh/ssh_config"), endpoint)?;
                 }
             }
         }
@@ -60,6 +58,19 @@ impl Options {
         options.alive_interval = options.seconds("serveraliveinterval")?;
         options.alive_count = options.number("serveralivecountmax")?;
         Ok(options)
+    }
+
+    /// A distribution's algorithm lists are made for OpenSSH and for servers, so ours stay as they are.
+    fn apply_system_file(&mut self, file: &Path, endpoint: &Endpoint) -> Result<(), Failure> {
+        let given = self.settings.len();
+        if file.exists() {
+            config_file::apply(file, endpoint, self)?;
+        }
+        let lists_algorithms = |keyword: &str| {
+            keyword.ends_with("algorithms") || ["ciphers", "macs"].contains(&keyword)
+        };
+        self.settings.extract_if(given.., |(keyword, _)| lists_algorithms(keyword)).for_each(drop);
+        Ok(())
     }
 
     pub fn get(&self, keyword: &'static str) -> Option<&str> {
@@ -274,6 +285,17 @@ mod tests {
         let options = resolve(config, "", true).unwrap();
         assert_eq!((options.get("user"), options.port), (Some("included"), Some(2)));
         assert!(resolve("Include config\n", "", true).unwrap_err().to_string().contains("nested"));
+    }
+
+    #[test]
+    fn the_system_file_routes_but_does_not_choose_algorithms() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "KexAlgorithms -diffie*\nCiphers aes256-ctr\nProxyJump gate\n")
+            .unwrap();
+        let mut options = resolve("", "-F none -c 3des-cbc", true).unwrap();
+        options.apply_system_file(file.path(), &Endpoint::new("r1", 22)).unwrap();
+        let values = ["kexalgorithms", "ciphers", "proxyjump"].map(|keyword| options.get(keyword));
+        assert_eq!(values, [None, Some("3des-cbc"), Some("gate")]);
     }
 
     #[test]

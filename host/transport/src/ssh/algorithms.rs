@@ -98,7 +98,7 @@ impl<T: AsRef<str> + Clone + PartialEq> Family<T> {
     /// Applies OpenSSH's list syntax. Names that are not implemented are passed over.
     fn select(&self, legacy: bool, setting: Option<&str>) -> Result<Vec<T>, Failure> {
         let all = || self.modern.iter().chain(self.legacy);
-        let usual: Vec<&T> = if legacy { all().collect() } else { self.modern.iter().collect() };
+        let usual: Vec<&T> = self.modern.iter().collect();
         let named = |list: &str| -> Vec<&T> {
             list.split(',')
                 .flat_map(|name| all().filter(move |known| pattern::matches(name, known.as_ref())))
@@ -114,7 +114,7 @@ impl<T: AsRef<str> + Clone + PartialEq> Family<T> {
             _ => named(setting),
         };
         let mut chosen = Vec::new();
-        for algorithm in listed {
+        for algorithm in listed.into_iter().chain(self.legacy.iter().filter(|_| legacy)) {
             if !chosen.contains(algorithm) {
                 chosen.push(algorithm.clone());
             }
@@ -155,6 +155,8 @@ mod tests {
             MACS.select(false, Some("^hmac-sha2-512")).unwrap()[..2],
             [mac::HMAC_SHA512, mac::HMAC_SHA256_ETM]
         );
-        assert!(CIPHERS.select(true, Some("none")).unwrap_err().to_string().contains("aes128-ctr"));
+        assert!(
+            CIPHERS.select(false, Some("none")).unwrap_err().to_string().contains("aes128-ctr")
+        );
     }
 }

@@ -262,7 +262,7 @@ impl<'a> Login<'a> {
 /// Whether the last line of a challenge asks for the account's own password, not a new or one-time one.
 fn asks_for_password(prompt: &str) -> bool {
     static OTHER: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)(^|\s)\(?(new|old|current|retype|re-?enter|confirm|change|one.time|otp|token|second)[\s)]|\?")
+        Regex::new(r"(?i-u)(^|\s)\(?(new|old|current|retype|re-?enter|confirm|change|one[ -]time|otp|token|second)[\s)]|\?")
             .ok()
     });
     let line = prompt.trim().lines().next_back().unwrap_or_default();
