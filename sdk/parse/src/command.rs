@@ -2,7 +2,8 @@
 
 use netsluice_sdk::{Answer, Question};
 
-use crate::{Declined, Line, Match, Parsed, Template};
+use crate::bytes::{equal, position};
+use crate::{Declined, Line, Match, Parsed, Template, Tree};
 
 /// A parser and the commands whose output it reads.
 pub struct Command {
@@ -12,7 +13,6 @@ pub struct Command {
 
 /// What a parser is given.
 pub struct Input<'a> {
-    pub os: &'a str,
     pub output: &'a str,
     arguments: Match<'a>,
 }
@@ -25,8 +25,24 @@ impl<'a> Input<'a> {
 
     /// The lines that are not blank.
     pub fn lines(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
-        let numbered = self.output.split('\n').zip(1..);
-        numbered.map(|(raw, number)| Line::new(raw, number)).filter(|line| !line.text.is_empty())
+        let (mut rest, mut number) = (self.output, 0);
+        std::iter::from_fn(move || {
+            while !rest.is_empty() {
+                let (raw, after) =
+                    rest.split_at(position(rest.as_bytes(), |word| equal(word, b'\n')));
+                (rest, number) = (after.get(1..).unwrap_or_default(), number + 1);
+                let line = Line::new(raw, number);
+                if !line.text.is_empty() {
+                    return Some(line);
+                }
+            }
+            None
+        })
+    }
+
+    /// An empty result, with room for what this output is likely to make.
+    pub fn tree(&self) -> Tree {
+        Tree::with_capacity(self.output.len())
     }
 }
 
@@ -41,9 +57,9 @@ pub fn knows(commands: &[Command], question: &Question) -> bool {
 
 pub fn answer(commands: &[Command], question: &Question, output: &str) -> Answer {
     let output = output.trim_start_matches('\u{feff}');
-    let parsed = find(commands, question).ok_or(Declined::UnknownCommand).and_then(
-        |(command, arguments)| (command.parse)(&Input { os: &question.os, output, arguments }),
-    );
+    let parsed = find(commands, question)
+        .ok_or(Declined::UnknownCommand)
+        .and_then(|(command, arguments)| (command.parse)(&Input { output, arguments }));
     match parsed {
         Ok(json) => Answer::Parsed(json),
         Err(declined) => Answer::Declined(declined.to_string()),

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::bytes::{below, equal, position};
+use crate::text::is_digits;
+
 /// A scalar on its way into a result.
 #[derive(Clone)]
 pub enum Value<'a> {
@@ -52,6 +55,7 @@ impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
 }
 
 impl Value<'_> {
+    #[inline]
     pub(crate) fn write(&self, out: &mut String) {
         match self {
             Self::Text(text) => write_text(text, out),
@@ -63,28 +67,39 @@ impl Value<'_> {
     }
 }
 
-fn needs_escape(byte: u8) -> bool {
-    (byte < b' ') | (byte == b'"') | (byte == b'\\')
+/// Text as it stands between quotes in JSON.
+#[inline(always)]
+pub(crate) fn escaped(text: &str) -> Cow<'_, str> {
+    let special = position(text.as_bytes(), |word| {
+        below(word, b' ') | equal(word, b'"') | equal(word, b'\\')
+    });
+    if special == text.len() { text.into() } else { escape(text).into() }
 }
 
-pub(crate) fn write_text(text: &str, out: &mut String) {
-    out.push('"');
-    if text.bytes().any(needs_escape) {
-        for character in text.chars() {
-            match character {
-                '"' | '\\' => out.extend(['\\', character]),
-                '\n' => out.push_str("\\n"),
-                ..' ' => out.push_str(&format!("\\u{:04x}", u32::from(character))),
-                _ => out.push(character),
-            }
+#[cold]
+fn escape(text: &str) -> String {
+    let mut out = String::new();
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => out.extend(['\\', character]),
+            '\n' => out.push_str("\\n"),
+            ..' ' => out.push_str(&format!("\\u{:04x}", u32::from(character))),
+            _ => out.push(character),
         }
-    } else {
-        out.push_str(text);
     }
+    out
+}
+
+fn write_text(text: &str, out: &mut String) {
+    out.push('"');
+    out.push_str(&escaped(text));
     out.push('"');
 }
 
 fn write_number(text: &str, out: &mut String) {
+    if !text.starts_with('0') && is_digits(text) {
+        return out.push_str(text);
+    }
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     let (whole, fraction) =
         unsigned.split_at(unsigned.bytes().take_while(u8::is_ascii_digit).count());
@@ -161,11 +176,24 @@ impl JsonWriter {
         self
     }
 
+    pub fn list<'v>(&mut self, name: &'static str, texts: impl Iterator<Item = &'v str>) {
+        self.name(name);
+        self.out.push('[');
+        self.is_first = true;
+        for text in texts {
+            self.separate();
+            write_text(text, &mut self.out);
+        }
+        self.out.push(']');
+        self.is_first = false;
+    }
+
     /// How many objects are open.
     pub fn depth(&self) -> usize {
         self.depth
     }
 
+    #[inline]
     pub fn close_to(&mut self, depth: usize) {
         while self.depth > depth {
             self.out.push('}');

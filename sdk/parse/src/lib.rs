@@ -5,7 +5,7 @@
 //!
 //! ```ignore
 //! fn parse(input: &Input) -> Parsed {
-//!     let tree = Tree::new();
+//!     let tree = input.tree();
 //!     let mut port = tree.nowhere();
 //!     for line in input.lines() {
 //!         scan!(match line as m {
@@ -21,6 +21,7 @@
 //! Each parse runs in a fresh instance, so nothing is prepared ahead: a template is compiled when
 //! the first line that could fit it arrives.
 
+mod bytes;
 mod command;
 pub mod interface;
 mod json;
@@ -32,11 +33,12 @@ pub mod testing;
 pub mod text;
 mod tree;
 
+pub use bytes::Mixer;
 pub use command::{Command, Input, answer, knows};
 pub use json::{JsonWriter, Value};
 pub use line::Line;
 pub use template::{Match, Template};
-pub use tree::{Mixer, Node, Tree};
+pub use tree::{Node, Tree};
 
 /// Why a parser leaves an output to the next engine.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

@@ -12,19 +12,17 @@ const QUOTED_CHARS: usize = 160;
 pub struct Line<'a> {
     /// Without the white space around it.
     pub text: &'a str,
-    /// The column in which `text` starts.
-    pub indent: usize,
     number: usize,
     letters: Cell<Option<Letters>>,
     steps: Cell<usize>,
 }
 
 impl<'a> Line<'a> {
+    #[inline]
     pub(crate) fn new(raw: &'a str, number: usize) -> Self {
-        let raw = raw.trim_ascii_end();
-        let text = raw.trim_ascii_start();
+        let text = raw.trim_ascii();
         let steps = Cell::new((text.len() + 8).saturating_mul(STEPS_PER_BYTE));
-        Self { text, indent: raw.len() - text.len(), number, letters: Cell::new(None), steps }
+        Self { text, number, letters: Cell::new(None), steps }
     }
 
     /// Other text, such as a piece of this line, to be scanned under its number.

@@ -1,10 +1,40 @@
 //! Small questions about captured text.
 
+use crate::bytes::{equal, position};
+
 /// The items of a list separated by commas.
 pub fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim_ascii).filter(|item| !item.is_empty())
 }
 
+/// The words of a line.
+pub fn words(text: &str) -> Words<'_> {
+    Words(text)
+}
+
+pub struct Words<'a>(&'a str);
+
+impl<'a> Words<'a> {
+    /// The text after the words already taken.
+    pub fn rest(&self) -> &'a str {
+        self.0.trim_ascii_start()
+    }
+}
+
+impl<'a> Iterator for Words<'a> {
+    type Item = &'a str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a str> {
+        let text = self.rest();
+        let (word, rest) =
+            text.split_at(position(text.as_bytes(), |word| equal(word, b' ') | equal(word, b'\t')));
+        self.0 = rest;
+        (!word.is_empty()).then_some(word)
+    }
+}
+
+#[inline]
 pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

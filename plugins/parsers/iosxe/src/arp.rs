@@ -1,9 +1,9 @@
 //! `show ip arp` and `show arp`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines() {
         scan!(match line as m {
             "{protocol:Internet} {ip:ipv4} {age} {link_layer_address} {type} {_interface}< pv {private_vlan:int}>" =>

@@ -1,10 +1,10 @@
 //! `show ip bgp summary`, for any address family or VRF
 
 use netsluice_parse::shared::fields::as_number;
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let vrf = input.argument("vrf").unwrap_or("default");
     let mut family = input.argument("family").unwrap_or_default().to_owned();
     // The schema repeats the router's figures under each neighbour.

@@ -19,7 +19,7 @@ struct Table<'t, 'a> {
 }
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let asked_vrf = input.argument("vrf").unwrap_or("default");
     let mut family = input.argument("family").unwrap_or_default().to_owned();
     let mut table = Table {

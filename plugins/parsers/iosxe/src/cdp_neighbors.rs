@@ -1,10 +1,10 @@
 //! `show cdp neighbors detail`
 
 use netsluice_parse::shared::cdp::software_version;
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut neighbor, mut addresses) = (tree.nowhere(), tree.nowhere());
     let mut lines = input.lines().peekable();
     while let Some(line) = lines.next() {

@@ -20,7 +20,7 @@ struct Interfaces<'t, 'a> {
 }
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let mut interfaces = Interfaces {
         tree: &tree,
         port: tree.nowhere(),

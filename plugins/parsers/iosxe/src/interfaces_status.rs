@@ -1,9 +1,9 @@
 //! `show interfaces status`
 
-use netsluice_parse::{Input, Parsed, Tree, interface, scan};
+use netsluice_parse::{Input, Parsed, interface, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines().filter(|line| !line.is_rule()) {
         scan!(match line as m {
             // After a colon comes as much of a remark, such as "TDR running", as the column holds.

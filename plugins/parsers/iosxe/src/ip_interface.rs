@@ -2,10 +2,10 @@
 
 use netsluice_parse::shared::fields::ipv4_address;
 use netsluice_parse::text::{is_address, is_plain, items};
-use netsluice_parse::{Input, Node, Parsed, Template, Tree, scan, templates};
+use netsluice_parse::{Input, Node, Parsed, Template, scan, templates};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut port, mut address) = (tree.nowhere(), None::<Node>);
     let mut lines = input.lines().peekable();
     while let Some(line) = lines.next() {

@@ -1,9 +1,9 @@
 //! `show ip interface brief`
 
-use netsluice_parse::{Input, Parsed, Tree, interface, scan};
+use netsluice_parse::{Input, Parsed, interface, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines() {
         scan!(match line as m {
             "{_name} {ip_address} {interface_is_ok:YES|NO} {method} {status...} {protocol:up|down}" =>

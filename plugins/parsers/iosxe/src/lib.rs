@@ -47,7 +47,13 @@ commands!(IosXe {
     "ping {...}" => ping::parse,
 });
 
-netsluice_sdk::export_parser!(IosXe, engine = "builtin", rank = 10, os = ["iosxe", "ios"]);
+netsluice_sdk::export_parser!(
+    IosXe,
+    engine = "builtin",
+    rank = 10,
+    os = ["iosxe", "ios"],
+    memory_mib = 1024
+);
 
 #[cfg(test)]
 mod tests {

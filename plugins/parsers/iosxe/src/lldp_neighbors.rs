@@ -2,12 +2,12 @@
 
 use netsluice_parse::shared::lldp::{Capabilities, banner};
 use netsluice_parse::text::{is_plain, items};
-use netsluice_parse::{Input, Line, Node, Parsed, Result, Tree, interface, scan, templates};
+use netsluice_parse::{Input, Line, Node, Parsed, Result, interface, scan, templates};
 
 const CAPABILITIES: Capabilities = Capabilities { bridge: "mac_bridge", repeats_name: true };
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut local, mut port, mut neighbor) = (tree.nowhere(), tree.nowhere(), tree.nowhere());
     // A neighbour is filed under its name, which comes after these fields.
     let mut identity = tree.nowhere();

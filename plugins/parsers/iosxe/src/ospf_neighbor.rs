@@ -1,9 +1,9 @@
 //! `show ip ospf neighbor`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines() {
         scan!(match line as m {
             "{_id} {priority:int} {state...} {dead_time} {address:ipv4} {_interface}" => tree

@@ -1,9 +1,9 @@
 //! `show processes cpu`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines() {
         scan!(match line as m {
             "{pid:int} {runtime:int} {invoked:int} {usecs:int} {five_sec_cpu:float}<%> {one_min_cpu:float}<%> {five_min_cpu:float}<%> {tty:int} {process...}" =>

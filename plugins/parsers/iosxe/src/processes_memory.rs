@@ -1,9 +1,9 @@
 //! `show processes memory`, by process id, and `show processes memory sorted`, by name.
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let is_sorted = input.argument("sorted").is_some();
     for line in input.lines() {
         scan!(match line as m {

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::hash::BuildHasherDefault;
 
-use netsluice_parse::text::{is_address, is_digits};
+use netsluice_parse::text::{is_address, is_digits, words};
 use netsluice_parse::{Declined, Input, JsonWriter, Line, Mixer, Parsed, Result, Value, scan};
 
 /// About how many bytes of JSON a byte of output makes.
@@ -82,10 +82,10 @@ impl<'a> Table<'a> {
 
     /// Reads a line that starts a route, or adds a path to one.
     fn row(&mut self, text: &'a str) -> Option<()> {
-        let mut words = text.split_ascii_whitespace();
+        let mut words = words(text);
         let first = words.next()?;
         if first.starts_with('[') || first == "via" || first == "is" {
-            let path = Path::read(text.split_ascii_whitespace())?;
+            let path = Path::read(text)?;
             return self.add(path);
         }
         let protocol = protocol(first.trim_end_matches(['+', '%', '&']).split('*').next()?)?;
@@ -94,7 +94,7 @@ impl<'a> Table<'a> {
             codes = [&codes, " ", network].concat().into();
             network = words.next()?;
         }
-        let path = Path::read(words).filter(|_| is_address(network))?;
+        let path = Path::read(words.rest()).filter(|_| is_address(network))?;
         let prefix: Cow<str> = if network.contains('/') {
             network.into()
         } else {
@@ -172,9 +172,9 @@ fn write_paths(json: &mut JsonWriter, paths: &[Path]) {
 
 impl<'a> Path<'a> {
     /// Reads what follows a prefix, such as `[110/2] via 192.0.2.1 (red), 1d02h, Vlan10`.
-    fn read(words: impl Iterator<Item = &'a str>) -> Option<Self> {
+    fn read(text: &'a str) -> Option<Self> {
         let mut path = Self::default();
-        let mut words = words.map(|word| word.strip_suffix(',').unwrap_or(word));
+        let mut words = words(text).map(|word| word.strip_suffix(',').unwrap_or(word));
         while let Some(word) = words.next() {
             match word.as_bytes() {
                 [b'[', .., b']'] => {

@@ -1,9 +1,7 @@
 //! `show version`
 
 use netsluice_parse::text::is_plain;
-use netsluice_parse::{
-    Declined, Input, Line, Match, Node, Parsed, Result, Tree, Value, scan, templates,
-};
+use netsluice_parse::{Declined, Input, Line, Match, Node, Parsed, Result, Value, scan, templates};
 
 /// Labels of the `Label : value` lines that describe a member of a stack. Their case varies.
 const SWITCH_FIELDS: &[(&str, &str)] = &[
@@ -74,7 +72,7 @@ enum LicenceTable<'t> {
 }
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let switch = tree.root().draft();
     let mut version = Version {
         version: tree.at("version"),

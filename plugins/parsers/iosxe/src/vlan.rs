@@ -21,7 +21,7 @@ struct Vlans<'t> {
 }
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let mut vlans = Vlans { tree: &tree, current: (tree.nowhere(), "interfaces") };
     let mut section = Section::Names;
     for line in input.lines().filter(|line| !line.is_rule()) {

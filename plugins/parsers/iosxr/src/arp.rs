@@ -1,9 +1,9 @@
 //! `show arp detail`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines().filter(|line| !line.is_rule()) {
         scan!(match line as m {
             "{ip:ipv4} {age} {link_layer_address:mac} {} {} {type} {_interface}" => {

@@ -1,10 +1,10 @@
 //! `show bgp summary` and `show bgp instance all all all summary`
 
 use netsluice_parse::shared::fields::as_number;
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     // Output without an instance heading is filed under "all".
     let mut instance = "all";
     let unnamed_family = if input.argument("instance").is_some() { "" } else { "ipv4 unicast" };

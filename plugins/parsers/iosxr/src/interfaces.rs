@@ -1,10 +1,10 @@
 //! `show interfaces`
 
 use netsluice_parse::shared::fields::{flow_control, ipv4_address, load_interval};
-use netsluice_parse::{Input, Line, Node, Parsed, Result, Tree, scan};
+use netsluice_parse::{Input, Line, Node, Parsed, Result, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let mut port = tree.nowhere();
     for line in input.lines() {
         if line.text.starts_with(|first: char| first.is_ascii_digit()) {

@@ -1,9 +1,9 @@
 //! `show ip interface brief`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines() {
         scan!(match line as m {
             "{_name:interface} {ip_address} {interface_status:alnum} {protocol_status:alnum}< {vrf_name}>" =>

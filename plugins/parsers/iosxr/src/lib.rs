@@ -25,7 +25,13 @@ commands!(IosXr {
     "ping {...}" => ping::parse,
 });
 
-netsluice_sdk::export_parser!(IosXr, engine = "builtin", rank = 10, os = ["iosxr"]);
+netsluice_sdk::export_parser!(
+    IosXr,
+    engine = "builtin",
+    rank = 10,
+    os = ["iosxr"],
+    memory_mib = 1024
+);
 
 #[cfg(test)]
 mod tests {

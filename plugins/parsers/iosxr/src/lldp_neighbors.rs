@@ -1,12 +1,12 @@
 //! `show lldp neighbors detail`
 
 use netsluice_parse::shared::lldp::{Capabilities, banner};
-use netsluice_parse::{Input, Line, Parsed, Tree, interface, scan, templates};
+use netsluice_parse::{Input, Line, Parsed, interface, scan, templates};
 
 const CAPABILITIES: Capabilities = Capabilities { bridge: "bridge", repeats_name: false };
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut local, mut port, mut neighbor) = (tree.nowhere(), tree.nowhere(), tree.nowhere());
     let mut lines = input.lines().filter(|line| !line.is_rule()).peekable();
     while let Some(line) = lines.next() {

@@ -1,9 +1,9 @@
 //! `show ospf neighbor`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut vrf, mut adjacency) = (tree.nowhere(), tree.nowhere());
     for line in input.lines() {
         scan!(match line as m {

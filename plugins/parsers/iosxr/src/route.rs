@@ -10,7 +10,7 @@ struct Table<'t, 'a> {
 }
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let vrf = input.argument("vrf").unwrap_or("default");
     let mut table = Table { tree: &tree, vrf, route: tree.nowhere(), path: tree.nowhere() };
     for line in input.lines() {

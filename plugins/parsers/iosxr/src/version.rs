@@ -1,10 +1,10 @@
 //! `show version`
 
 use netsluice_parse::text::is_plain;
-use netsluice_parse::{Declined, Input, Parsed, Tree, scan};
+use netsluice_parse::{Declined, Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let root = tree.root();
     for line in input.lines() {
         scan!(match line as m {

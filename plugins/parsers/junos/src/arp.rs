@@ -1,9 +1,9 @@
 //! `show arp`, with or without `no-resolve`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines() {
         scan!(match line as m {
             "{mac-address:mac} {ip-address:ipv4} <{hostname} >{interface-name:interface} {arp-table-entry-flags:alnum}" =>

@@ -1,9 +1,9 @@
 //! `show bgp summary`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut peers, mut tables) = (tree.nowhere(), tree.nowhere());
     let (mut peer, mut table) = (tree.nowhere(), tree.nowhere());
     for line in input.lines() {

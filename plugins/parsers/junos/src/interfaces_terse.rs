@@ -1,9 +1,9 @@
 //! `show interfaces terse`
 
-use netsluice_parse::{Input, Match, Node, Parsed, Tree, scan};
+use netsluice_parse::{Input, Match, Node, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut port, mut family) = (tree.nowhere(), tree.nowhere());
     for line in input.lines() {
         scan!(match line as m {

@@ -22,7 +22,13 @@ commands!(Junos {
     "ping {...}" => ping::parse,
 });
 
-netsluice_sdk::export_parser!(Junos, engine = "builtin", rank = 10, os = ["junos"]);
+netsluice_sdk::export_parser!(
+    Junos,
+    engine = "builtin",
+    rank = 10,
+    os = ["junos"],
+    memory_mib = 1024
+);
 
 #[cfg(test)]
 mod tests {

@@ -1,10 +1,10 @@
 //! `show route`, in the shape of its XML
 
 use netsluice_parse::text::is_plain;
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut table, mut entry) = (tree.nowhere(), tree.nowhere());
     // A long destination has a line to itself.
     let mut wrapped = None;

@@ -1,10 +1,10 @@
 //! `show route table`, whose schema has room for one route to each destination
 
 use netsluice_parse::text::is_plain;
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut table, mut route) = (tree.nowhere(), tree.nowhere());
     // A long destination has a line to itself.
     let mut wrapped = None;

@@ -1,9 +1,9 @@
 //! `show version`
 
-use netsluice_parse::{Declined, Input, Parsed, Tree, scan};
+use netsluice_parse::{Declined, Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let software = tree.at("software-information");
     let packages = software.list("package-information");
     for line in input.lines().filter(|line| !line.is_rule()) {

@@ -1,9 +1,9 @@
 //! `show ip arp`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines() {
         scan!(match line as m {
             "{ip:ipv4} {age} {link_layer_address} <{encap_type:ARPA} >{physical_interface}< {flags}>" =>

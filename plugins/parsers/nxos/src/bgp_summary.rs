@@ -1,13 +1,13 @@
 //! `show bgp vrf all all summary`
 
 use netsluice_parse::text::is_address;
-use netsluice_parse::{Declined, Input, Parsed, Tree, scan};
+use netsluice_parse::{Declined, Input, Parsed, scan};
 
 /// A neighbour's row has this many columns. Wide values wrap it over up to three lines.
 const COLUMNS: usize = 10;
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut vrf, mut family) = (None, String::new());
     // The schema repeats the address family's figures under each neighbour.
     let mut figures = tree.nowhere();

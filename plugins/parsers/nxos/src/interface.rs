@@ -36,7 +36,7 @@ struct Port<'t, 'a> {
 }
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let mut port = Port { node: tree.nowhere(), last_clear: None, is_sending: false };
     for line in input.lines() {
         if line.text.starts_with(|first: char| first.is_ascii_digit()) {

@@ -1,9 +1,9 @@
 //! `show ip interface brief`. With `vrf` the schema differs: each interface names its VRF.
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let names_vrf = input.argument("vrf").is_some();
     let (mut vrf, mut row, mut address) = (None, tree.nowhere(), "");
     for line in input.lines() {

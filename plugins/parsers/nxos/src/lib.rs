@@ -29,7 +29,13 @@ commands!(NxOs {
     "ping {...} count {count:digits}{*}" | "ping {...}" => ping::parse,
 });
 
-netsluice_sdk::export_parser!(NxOs, engine = "builtin", rank = 10, os = ["nxos"]);
+netsluice_sdk::export_parser!(
+    NxOs,
+    engine = "builtin",
+    rank = 10,
+    os = ["nxos"],
+    memory_mib = 1024
+);
 
 #[cfg(test)]
 mod tests {

@@ -1,12 +1,12 @@
 //! `show lldp neighbors detail`
 
 use netsluice_parse::shared::lldp::{Capabilities, banner};
-use netsluice_parse::{Input, Line, Parsed, Tree, interface, scan};
+use netsluice_parse::{Input, Line, Parsed, interface, scan};
 
 const CAPABILITIES: Capabilities = Capabilities { bridge: "bridge", repeats_name: true };
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut local, mut neighbor) = (tree.nowhere(), tree.nowhere());
     let (mut port, mut name) = ("", "");
     let mut lines = input.lines().peekable();

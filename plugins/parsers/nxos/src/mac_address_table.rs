@@ -1,9 +1,9 @@
 //! `show mac address-table`
 
-use netsluice_parse::{Input, Parsed, Tree, interface, scan};
+use netsluice_parse::{Input, Parsed, interface, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines().filter(|line| !line.is_rule()) {
         scan!(match line as m {
             "<{entry:*|+|G|C|O|E|R} >{_vlan} {mac_address:mac} {_type:alnum} {_age} {secure:T|F} {ntfy:T|F} <{_drop:Drop|drop}< ({_port})>|{_port...}>" =>

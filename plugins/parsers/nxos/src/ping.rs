@@ -1,11 +1,11 @@
 //! `ping`
 
-use netsluice_parse::{Declined, Input, Parsed, Tree, Value, scan};
+use netsluice_parse::{Declined, Input, Parsed, Value, scan};
 
 const DEFAULT_COUNT: &str = "5";
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let mut ping = tree.nowhere();
     for line in input.lines() {
         scan!(match line as m {

@@ -1,7 +1,7 @@
 //! `show ip route`
 
 use netsluice_parse::text::is_digits;
-use netsluice_parse::{Input, Match, Node, Parsed, Tree, Value, interface, scan};
+use netsluice_parse::{Input, Match, Node, Parsed, Value, interface, scan};
 
 /// A route whose paths are still coming. The schema sorts them by next hop, then by protocol.
 struct Route<'t, 'a> {
@@ -10,7 +10,7 @@ struct Route<'t, 'a> {
 }
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let routes_in = |vrf| tree.at("vrf").at(vrf).path("address_family.ipv4.routes");
     let mut routes = None;
     let mut route = Route { node: tree.nowhere(), paths: Vec::new() };

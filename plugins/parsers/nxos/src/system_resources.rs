@@ -1,9 +1,9 @@
 //! `show system resources`
 
-use netsluice_parse::{Input, Parsed, Tree, scan};
+use netsluice_parse::{Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     for line in input.lines() {
         scan!(match line as m {
             "Load average< >: 1 minute: {load_avg_1min:float} 5 minutes: {load_avg_5min:float} 15 minutes: {load_avg_15min:float}" =>

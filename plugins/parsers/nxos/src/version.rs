@@ -1,10 +1,10 @@
 //! `show version`
 
 use netsluice_parse::text::is_plain;
-use netsluice_parse::{Input, Parsed, Template, Tree, scan, templates};
+use netsluice_parse::{Input, Parsed, Template, scan, templates};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let (mut platform, mut in_packages) = (tree.nowhere(), false);
     for line in input.lines() {
         scan!(match line as m {

@@ -1,9 +1,9 @@
 //! `ping` on IOS, IOS XE and IOS XR.
 
-use crate::{Declined, Input, Parsed, Tree, scan};
+use crate::{Declined, Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
-    let tree = Tree::new();
+    let tree = input.tree();
     let mut ping = tree.nowhere();
     for line in input.lines() {
         scan!(match line as m {

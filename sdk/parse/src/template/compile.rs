@@ -1,6 +1,7 @@
 //! Turns a template into steps for the matcher.
 
 use super::kind::Kind;
+use crate::tree::Key;
 
 pub(super) enum Step {
     /// Text in which a space stands for any run of white space.
@@ -9,10 +10,25 @@ pub(super) enum Step {
     Capture {
         name: &'static str,
         kind: Kind,
+        place: Option<Place>,
     },
     /// Go on; if that fails, resume at this step.
     Otherwise(usize),
     Jump(usize),
+}
+
+/// Where in the result a capture goes.
+pub(crate) struct Place {
+    pub parents: Option<&'static str>,
+    pub key: Key<'static>,
+}
+
+impl Place {
+    fn of(name: &'static str) -> Option<Self> {
+        let (parents, key) =
+            name.rsplit_once(['.']).map_or((None, name), |(parents, key)| (Some(parents), key));
+        (!name.is_empty() && !name.starts_with('_')).then(|| Self { parents, key: Key::new(key) })
+    }
 }
 
 pub(super) fn compile(source: &'static str) -> Vec<Step> {
@@ -73,7 +89,7 @@ impl Compiler {
         let (name, form) = inside.split_at(
             inside.bytes().take_while(|byte| !matches!(byte, b':' | b'=' | b'*')).count(),
         );
-        Step::Capture { name, kind: Kind::named(form, text.is_some()) }
+        Step::Capture { name, kind: Kind::named(form, text.is_some()), place: Place::of(name) }
     }
 
     fn group(&mut self) {

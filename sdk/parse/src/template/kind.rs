@@ -58,6 +58,7 @@ impl Kind {
         })
     }
 
+    #[inline]
     pub(super) fn value(self, text: &str) -> Value<'_> {
         match self {
             Self::Run(Form::Int | Form::Float) => Value::Number(text),

@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 
-use super::compile::Step;
+use super::compile::{Place, Step};
 use super::kind::Kind;
 use crate::Value;
+use crate::bytes::starts_with;
 
 const MAX_CAPTURES: usize = 20;
 
@@ -36,7 +37,7 @@ impl<'a> Match<'a> {
 
     /// The capture of this name, unless it is in a group that was not taken.
     pub fn find(&self, name: &str) -> Option<&'a str> {
-        self.captures().find(|capture| capture.0 == name).map(|(_, kind, text)| match kind {
+        self.capture(name).map(|(kind, text)| match kind {
             Kind::Constant(constant) => constant,
             _ => text,
         })
@@ -53,27 +54,35 @@ impl<'a> Match<'a> {
 
     /// The capture of this name, typed as the template says.
     pub fn value(&self, name: &str) -> Value<'a> {
-        self.captures()
-            .find(|capture| capture.0 == name)
-            .map_or(Value::Absent, |(_, kind, text)| kind.value(text))
+        self.capture(name).map_or(Value::Absent, |(kind, text)| kind.value(text))
     }
 
     /// The captures that are meant for the result, with their paths.
-    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Value<'a>)> {
-        self.captures()
-            .filter(|(name, ..)| !name.starts_with('_'))
-            .map(|(name, kind, text)| (name, kind.value(text)))
-    }
-
-    fn captures(&self) -> impl Iterator<Item = (&'static str, Kind, &'a str)> {
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static Place, Value<'a>)> {
         self.spans[..self.count].iter().filter_map(|span| {
-            match self.steps[usize::from(span.step)] {
-                Step::Capture { name, kind } => {
-                    Some((name, kind, self.text.get(span.start.into()..span.end.into())?))
+            match &self.steps[usize::from(span.step)] {
+                Step::Capture { place: Some(place), kind, .. } => {
+                    Some((place, kind.value(self.text_of(span))))
                 }
                 _ => None,
             }
         })
+    }
+
+    fn capture(&self, wanted: &str) -> Option<(Kind, &'a str)> {
+        self.spans[..self.count].iter().find_map(|span| match self.steps[usize::from(span.step)] {
+            Step::Capture { name, kind, .. }
+                if name.len() == wanted.len()
+                    && starts_with(name.as_bytes(), wanted.as_bytes()) =>
+            {
+                Some((kind, self.text_of(span)))
+            }
+            _ => None,
+        })
+    }
+
+    fn text_of(&self, span: &Span) -> &'a str {
+        self.text.get(span.start.into()..span.end.into()).unwrap_or_default()
     }
 
     /// Whether the steps from `step` fit the text from `at`, given `count` captures so far.
@@ -198,6 +207,10 @@ fn blank_length(bytes: &[u8]) -> usize {
 
 /// How many leading bytes the literal fits.
 fn literal_length(literal: &str, bytes: &[u8]) -> Option<usize> {
+    if starts_with(bytes, literal.as_bytes()) {
+        let blanks = if literal.ends_with(' ') { blank_length(&bytes[literal.len()..]) } else { 0 };
+        return Some(literal.len() + blanks);
+    }
     let mut at = 0;
     for wanted in literal.bytes() {
         if !fits(wanted, *bytes.get(at)?) {

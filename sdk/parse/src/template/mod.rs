@@ -90,7 +90,13 @@ impl Letters {
     };
 
     pub(crate) fn of(text: &str) -> Self {
-        Self(text.bytes().fold(0, |letters, byte| letters | Self::BITS[usize::from(byte)]))
+        let add = |letters, &byte: &u8| letters | Self::BITS[usize::from(byte)];
+        let (words, tail) = text.as_bytes().as_chunks::<8>();
+        Self(
+            words
+                .iter()
+                .fold(tail.iter().fold(0, add), |letters, word| word.iter().fold(letters, add)),
+        )
     }
 }
 
@@ -99,7 +105,7 @@ mod tests {
     use crate::{Line, Template, Tree, templates};
 
     fn filled(templates: &'static [Template], text: &str) -> Option<String> {
-        let tree = Tree::new();
+        let tree = Tree::with_capacity(0);
         tree.root().fill(&Line::new(text, 1).first_match(templates)?);
         Some(tree.finish().unwrap())
     }
