@@ -5,7 +5,7 @@ export NETSLUICE_SHARED ?= $(abspath ../shared)
 PACKAGES = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test lint rust-test end-to-end thorough setup wasm-target
+.PHONY: bench wheel install-check demo test lint rust-test end-to-end thorough setup wasm-target
 
 demo: wasm-target
 	cargo build --locked --package netsluice
@@ -29,6 +29,16 @@ end-to-end: setup
 		target/debug/netsluice prepare --state-dir target/test-state
 	pytest
 
+thorough: end-to-end
+	pytest -m thorough
+
+wheel: setup
+	maturin build --release --out target/wheels
+
+bench: wheel
+	scripts/install-labs.sh libyang2-tools time wrk
+	NETSLUICE_BINARY=$(abspath target/release/netsluice) PYTHONPATH=tests $(PYTHON) -m bench $(SUITES)
+
 setup: wasm-target $(VENV)/installed $(VENV)/unicon/installed
 	scripts/install-labs.sh
 
@@ -45,5 +55,6 @@ $(VENV)/installed: requirements-dev.txt pyproject.toml
 # Apart, because unicon takes Genie's parsers for the whole of Genie and then fails to import the rest.
 $(VENV)/unicon/installed: | $(VENV)/installed
 	python3 -m venv $(@D)
-	$(@D)/bin/pip install --quiet unicon==26.9
+	$(@D)/bin/pip install --quiet unicon==26.9 pyats==26.9
+	$(@D)/bin/pip install --quiet --no-deps genie==26.9
 	touch $@

@@ -1,13 +1,10 @@
 import contextlib
 import itertools
-import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from harness import (
@@ -18,10 +15,8 @@ from harness import (
     HttpServer,
     Simulator,
     environment,
-    free_port,
-    is_listening,
+    real_lab,
     ssh_device,
-    wait_until,
     write_testbed,
 )
 
@@ -97,24 +92,6 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("NETSLUICE_SHARED does not name the folder of labs and corpora")
     return SHARED
-
-
-@contextlib.contextmanager
-def real_lab(script, *arguments, **variables):
-    if os.geteuid() != 0 or not shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin"):
-        pytest.skip("the labs need root and OpenSSH's server")
-    port = free_port()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        command = ["sh", script, folder, str(port), *arguments]
-        process = subprocess.Popen(command, env={**os.environ, **variables}, stdin=subprocess.DEVNULL)
-        try:
-            wait_until(lambda: is_listening(port) or process.poll() is not None, script.name)
-            assert process.poll() is None, f"{script.name} did not start"
-            yield SimpleNamespace(folder=folder, port=port, password=(folder / "password").read_text().strip())
-        finally:
-            process.kill()
-            process.wait()
 
 
 @pytest.fixture(scope="session")

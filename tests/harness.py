@@ -7,12 +7,16 @@ import json
 import os
 import re
 import select
+import shutil
 import socket
 import subprocess
 import sysconfig
+import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
+import pytest
 import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -62,14 +66,32 @@ def ssh_device(os_name, port, username, password, **connection):
     }
 
 
+@contextlib.contextmanager
+def real_lab(script, *arguments, **variables):
+    if os.geteuid() != 0 or not shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin"):
+        pytest.skip("the labs need root and OpenSSH's server")
+    port = free_port()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        command = ["sh", script, folder, str(port), *arguments]
+        process = subprocess.Popen(command, env={**os.environ, **variables}, stdin=subprocess.DEVNULL)
+        try:
+            wait_until(lambda: is_listening(port) or process.poll() is not None, script.name)
+            assert process.poll() is None, f"{script.name} did not start"
+            yield SimpleNamespace(folder=folder, port=port, password=(folder / "password").read_text().strip())
+        finally:
+            process.kill()
+            process.wait()
+
+
 class JsonLines:
     """A child process that talks in JSON lines."""
 
-    def __init__(self, arguments, folder, env):
+    def __init__(self, arguments, folder, env, program=(BINARY,)):
         self.stderr_path = folder / f"stderr-{time.monotonic_ns()}.log"
         with self.stderr_path.open("wb") as stderr:
             pipe = subprocess.PIPE
-            command = [BINARY, *map(str, arguments)]
+            command = [*program, *map(str, arguments)]
             self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=stderr, cwd=folder, env=env)
         self.unread = bytearray()
 
@@ -78,7 +100,9 @@ class JsonLines:
         self.process.stdin.flush()
 
     def receive(self):
-        while (end := self.unread.find(b"\n")) < 0:
+        searched = 0
+        while (end := self.unread.find(b"\n", searched)) < 0:
+            searched = len(self.unread)
             assert select.select([self.process.stdout], [], [], PATIENCE)[0], "no answer"
             chunk = os.read(self.process.stdout.fileno(), 1 << 20)
             assert chunk, f"the process ended: {self.stderr}"
@@ -101,8 +125,8 @@ class JsonLines:
 class Agent(JsonLines):
     """A minimal MCP client on `netsluice mcp`."""
 
-    def __init__(self, arguments, folder, env):
-        super().__init__(["mcp", *arguments], folder, env)
+    def __init__(self, arguments, folder, env, program=(BINARY, "mcp")):
+        super().__init__(arguments, folder, env, program)
         self.state = Path(env["NETSLUICE_STATE_DIR"])
         self.ids = itertools.count(1)
         self.answers = {}

@@ -1,0 +1,37 @@
+"""`python -m bench [SUITE…]`. Only a whole run rewrites the report."""
+
+import sys
+
+from harness import ROOT
+
+from bench.measure import machine
+from bench.report import Section, chart, line, markdown
+from bench.rig import Rig
+from bench.suites import fleet, models, parsing, reading, serving, testing
+
+SUITES = {
+    "reading": reading,
+    "fleet": fleet,
+    "parsing": parsing,
+    "models": models,
+    "testing": testing,
+    "serving": serving,
+}
+
+
+def main(chosen: list[str]) -> None:
+    with Rig() as rig:
+        rig.netsluice("prepare")
+    sections = []
+    for name in chosen or SUITES:
+        sections.append(Section(SUITES[name].__doc__ or "", []))
+        with Rig() as rig:
+            for row in SUITES[name].rows(rig):
+                print(line(row), flush=True)
+                sections[-1].rows.append(row)
+    if not chosen:
+        (ROOT / "docs/benchmarks.md").write_text(markdown(sections, machine()))
+        (ROOT / "docs/benchmarks.svg").write_text(chart(sections))
+
+
+main(sys.argv[1:])

@@ -1,0 +1,62 @@
+"""NETCONF and YANG.
+
+The catalog is the public OpenConfig set. Our time and yanglint's are whole processes; Splice's is its `build_catalog` call.
+Our search is a `search_paths` call over stdio, and Splice's is its index's `search` in its own process. The first connect
+is to netconfd, with no cached modules.
+"""
+
+import json
+import shutil
+import statistics
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+
+from harness import BINARY, SHARED, free_port
+
+from bench.measure import MIB, Row, memory, peak_memory, run, seconds
+from bench.rig import Rig, peer_text
+
+FOLDER = SHARED / "corpus/yang/openconfig"
+
+
+def yanglint() -> None:
+    modules = [path for path in sorted(FOLDER.glob("*.yang")) if "belongs-to" not in path.read_text()]
+    subprocess.run(["yanglint", "-i", "-i", "-p", FOLDER, *modules], capture_output=True, check=True)
+
+
+def rows(rig: Rig) -> Iterator[Row]:
+    lines = (FOLDER.parent / "search-queries.jsonl").read_text().splitlines()
+    queries = [json.loads(line)["query"] for line in lines]
+    splice = rig.peer("splice", "splice_catalog.py", {"folder": str(FOLDER), "queries": queries})
+    paths = [str(word) for word in (BINARY, "yang", "paths", FOLDER)]
+    ours = seconds(lambda: subprocess.run(paths, env=rig.env, stdout=subprocess.DEVNULL, check=True), 9)
+    yield Row("The OpenConfig catalog", "s", ours, "Splice", splice["catalog"], 50)
+    yield Row("The OpenConfig catalog", "s", ours, "yanglint", seconds(yanglint), 20)
+    yield Row("Peak memory for it", "MiB", peak_memory(paths, rig.env), goal=60e6 / MIB)
+
+    agent = rig.agent("--testbed", rig.simulator("--devices", 1, "--yang-dir", FOLDER).testbed)
+    search = partial(agent.ok, "search_paths", device_id="yang1")
+    search(query="warm up")
+    median = statistics.median(seconds(partial(search, query=query)) for query in queries)
+    yield Row("A search of it, median", "s", median, "Splice", splice["search"], 20)
+
+    script, work, port = SHARED / "labs/netconfd-lab.sh", rig.folder / "netconfd", free_port()
+    rig.callback(run, ["bash", script, "stop", work], rig.env)
+    subprocess.run(["bash", script, "start", work, str(port), "candidate"], stdout=subprocess.DEVNULL, check=True)
+    login = {"host": "127.0.0.1", "port": port, "username": "nclab", "password": "nclab-test"}
+    theirs = seconds(partial(peer_text, rig.splice(), "connect_device", **login))
+    shutil.rmtree(rig.folder / "state")
+    yield Row(
+        "First connect to netconfd",
+        "s",
+        seconds(partial(rig.agent().ok, "connect_device", **login)),
+        "Splice",
+        theirs,
+        10,
+    )
+
+    reader = rig.agent("--testbed", rig.simulator("--roadm", "--netconf-fault", "huge-reply=100").testbed)
+    took = seconds(partial(reader.ok, "get_telemetry", device_id="roadm1", path="/interfaces"))
+    yield Row("A 100 MB reply, simulated", "s", took)
+    yield Row("Peak memory for it", "MiB", memory(reader.process.pid, "VmHWM"), goal=300e6 / MIB)

@@ -1,0 +1,59 @@
+"""Tests and changes.
+
+The AEtest script has two test cases and no device; both sides are whole commands. The change sets a description on a real
+FRR router over an open session. netmiko reads, changes and reads. netsluice also stores a checkpoint and journal on disk, and
+verifies over a new connection, so its time includes one login.
+"""
+
+import itertools
+from collections.abc import Iterator
+
+from bench.measure import Row, run, seconds
+from bench.rig import Rig, peer_program
+
+SCRIPT = """from pyats import aetest
+
+TEST_DATA = {"mtu": [1500, 9000]}
+
+
+class Mtu(aetest.Testcase):
+    @aetest.test.loop(mtu=TEST_DATA["mtu"])
+    def is_large_enough(self, mtu):
+        assert mtu >= 1500
+
+
+class Steps(aetest.Testcase):
+    @aetest.test
+    def count(self, steps):
+        with steps.start("two values"):
+            assert len(TEST_DATA["mtu"]) == 2
+"""
+JOB = """from pyats.easypy import run
+
+
+def main(runtime):
+    run(testscript="script.py", runtime=runtime)
+"""
+ROUNDS = 9
+
+
+def rows(rig: Rig) -> Iterator[Row]:
+    script, job = rig.file("script.py", SCRIPT), rig.file("job.py", JOB)
+    command = [peer_program("pyats", "pyats"), "run", "job", job, "--no-mail"]
+    theirs = seconds(lambda: run(command, rig.peer_env("pyats"), cwd=rig.folder), 3)
+    yield Row(
+        "A small AEtest script", "s", seconds(lambda: rig.netsluice("test", script), 5), "`pyats run job`", theirs, 10
+    )
+
+    lab = rig.real_lab("frr-lab.sh")
+    changes = (["interface lo", f"description change {number}"] for number in itertools.count())
+    login = {"port": lab.port, "username": "r1", "password": lab.password}
+    theirs = rig.peer(
+        "netmiko", "netmiko_change.py", {"login": login, "changes": list(itertools.islice(changes, ROUNDS))}
+    )
+    policy = rig.file("policy.yaml", "cli_policy: {allowed_config: ['interface *', 'description *']}")
+    agent = rig.agent("--testbed", rig.testbed("frr", lab.port, "r1", lab.password), "--policy", policy)
+    ours = seconds(
+        lambda: agent.ok("pyats_configure_with_diff", device_name="r1", config_commands=next(changes)), ROUNDS
+    )
+    yield Row("Configure with diff on FRR", "s", ours, "netmiko", theirs, 2)
