@@ -1,4 +1,4 @@
-"""Every interface in the testbed's topology is up, and has the address that the topology gives it."""
+"""Every IOS XE interface in the testbed's topology is up, and has the address that the topology gives it."""
 
 from pyats import aetest
 
@@ -6,8 +6,10 @@ from pyats import aetest
 class Connect(aetest.CommonSetup):
     @aetest.subsection
     def connect(self, testbed):
-        testbed.connect()
-        aetest.loop.mark(Interfaces, name=list(testbed.devices))
+        routers = testbed.find_devices(os="iosxe")
+        for router in routers:
+            router.connect()
+        aetest.loop.mark(Interfaces, name=[router.name for router in routers])
 
 
 class Interfaces(aetest.Testcase):

@@ -7,7 +7,6 @@ ROBOT_SETTINGS = """*** Settings ***
 Library    pyats.robot.pyATSRobot
 Library    unicon.robot.UniconRobot
 Library    genie.libs.robot.GenieRobot
-Library    genie.libs.robot.GenieRobotApis
 Library    OperatingSystem
 *** Test Cases ***
 """

@@ -31,7 +31,7 @@ def test_it_declines_what_it_does_not_understand(netsluice, command, reason):
 
 def test_a_read_falls_to_genie_where_no_built_in_parser_answers(agent, simulator):
     server = agent(testbed=simulator().testbed)
-    shown = server.ok("pyats_run_show_command", device_name="r1", command="show ip route summary")
+    shown = server.ok("pyats_run_show_command", device_name="r1", command="show clock")
     assert shown["engine"] == "genie"
 
 

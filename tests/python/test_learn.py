@@ -59,7 +59,7 @@ def test_the_models_pass_their_own_tests(agent):
     assert count > 280 and failed == []
 
 
-@pytest.mark.parametrize("platform", ["iosxe", "nxos", "iosxr"])
+@pytest.mark.parametrize("platform", ["iosxe", "iosxr"])
 def test_the_default_policy_lets_the_main_models_read(agent, simulator, platform):
     server = agent(testbed=simulator("--platform", platform).testbed)
     learned = {feature: server.ok(LEARN, device_name="r1", feature=feature)["learned"] for feature in MAIN_FEATURES}

@@ -8,17 +8,11 @@ import pytest
 from scripting import passes, run, run_suite, verdict
 
 
-@pytest.mark.parametrize(
-    ("body", "cause"),
-    [
-        ("print('started')\nwhile True: pass", "more than 1 s"),
-        ("print('started')\nimport time; time.sleep(600)", "more than 1 s"),
-    ],
-)
-def test_a_script_that_never_ends_is_stopped(agent, body, cause):
+@pytest.mark.parametrize("body", ["while True: pass", "import time; time.sleep(600)"])
+def test_a_script_that_never_ends_is_stopped(agent, body):
     server = agent()
-    stopped = run(server, body, timeout=1)
-    assert stopped["error_code"] == "LIMIT_EXCEEDED" and cause in stopped["message"]
+    stopped = run(server, f"print('started')\n{body}", timeout=1)
+    assert stopped["error_code"] == "LIMIT_EXCEEDED" and "more than 1 s" in stopped["message"]
     assert "started" in stopped["stdout"]
     passes(server, "pass")
 

@@ -27,9 +27,9 @@ def has_parsers(system: str) -> bool:
     return system in _commands().systems
 
 
-def find_model(feature: str, device: object) -> Any:
+def find_model(feature: str, device: object, revision: str | None = None) -> Any:
     models = _models()
-    tokens = Lookup.tokens_from_device(device, models.order)
+    tokens = Lookup.tokens_from_device(device, models.order) | {"revision": revision}
     known = {name: next(models.iter_lookup(tokens, name), None) for name in models}
     # A model outside every os folder only lists the keys that its subclasses fill.
     usable = {name: model for name, model in known.items() if model and f".{tokens.get('os')}." in model.module}

@@ -41,6 +41,7 @@ class Device:
         self.custom = AttrDict()
         self.interfaces: dict[str, Interface] = {}
         self.connected = False
+        self.last_command: str | None = None
         self.rejected_commands: list[str] = []
         # Connections by alias. The host pools the real ones, so each is the device itself or a test's mock.
         self.connectionmgr = SimpleNamespace(connections={})
@@ -115,13 +116,15 @@ class Device:
             options.pop(ignored, None)
         return parser(device=self).parse(**arguments | options | ({} if output is None else {"output": output}))
 
-    def learn(self, feature: str, attributes: list[str] | None = None, **arguments: Any) -> Any:
+    def learn(
+        self, feature: str, attributes: list[str] | None = None, revision: str | None = None, **arguments: Any
+    ) -> Any:
         self.os = self._system()
         if feature == "config":
             config = Config(self.execute(host.command_for(self.name, "running_config")))
             config.tree()
             return QDict(config.config)
-        model = lookup.find_model(feature, self)(self, attributes=attributes)
+        model = lookup.find_model(feature, self, revision)(self, attributes=attributes)
         model.learn(**arguments)
         return model
 
@@ -148,11 +151,15 @@ class Device:
 
     def _read(self, command: str, timeout: float | None, error_pattern: list[str] | str | None) -> str:
         reserve(self.name)
+        self.last_command = command
         try:
             output = host.read(self.name, command, timeout)
-        except CommandRejected:
+        except SubCommandFailure as failure:
+            # The policy never lets a read enter IOS XR's admin mode, and models have other sources.
+            if not isinstance(failure, CommandRejected) and not command.startswith("admin "):
+                raise
             self.rejected_commands.append(command)
-            raise
+            raise CommandRejected(failure.message, failure.code, failure.record) from None
         for pattern in [error_pattern] if isinstance(error_pattern, str) else error_pattern or []:
             if re.search(pattern, output, re.MULTILINE):
                 raise SubCommandFailure(f"the output of {command!r} matches {pattern!r}", "COMMAND_REJECTED")

@@ -22,7 +22,7 @@ def run(source: str, arguments: dict[str, Any]) -> dict[str, Any]:
     files.hold_in_memory()
     reservation.begin(source)
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s: %(message)s")
-    files.write(SCRIPT, source)
+    sys.argv = [files.write(SCRIPT, source)]
     parameters.given.update({"testbed": loader.load(), **arguments})
 
     task = Record("Task", "Task-1", "script")

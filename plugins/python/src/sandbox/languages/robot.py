@@ -16,7 +16,7 @@ SUITE = "suite.robot"
 _OUTPUTS = {"suite": SUITE, "output_xml": "output.xml", "log_html": "log.html", "report_html": "report.html"}
 
 
-def run(source: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def run(source: str, _arguments: dict[str, Any]) -> dict[str, Any]:
     files.hold_in_memory()
     reservation.begin(source)
     tempfile.tempdir = files.FOLDER
@@ -32,36 +32,18 @@ def run(source: str, arguments: dict[str, Any]) -> dict[str, Any]:
     if not suite.test_count:
         raise HostError("the suite has no tests under *** Test Cases ***", "INVALID_ARGUMENT")
 
-    tests = _Tests()
     console = {"stdout": sys.stdout, "stderr": sys.stderr, "outputdir": files.FOLDER}
-    variables = [f"{name}:{value}" for name, value in arguments.items()]
-    result = suite.run(listener=tests, variable=variables, consolecolors="off", consolemarkers="off", **console)
-    api.ResultWriter(f"{files.FOLDER}/output.xml").write_results(**console)
+    suite.run(consolecolors="off", consolemarkers="off", **console)
+    result = api.ExecutionResult(f"{files.FOLDER}/output.xml")
+    tests = [{"name": test.name, "status": test.status, "message": test.message} for test in result.suite.all_tests]
+    failures = api.ResultWriter(result).write_results(**console)
     saved = files.save()
     return {
-        "returncode": result.return_code,
-        "overall_result": "FAILED" if result.return_code else "PASSED",
-        "tests": tests.ended,
+        "returncode": failures,
+        "overall_result": "FAILED" if failures else "PASSED",
+        "tests": tests,
         "paths": {key: saved.get(name) for key, name in _OUTPUTS.items()},
     }
-
-
-class _Tests:
-    """A listener that keeps each test's verdict."""
-
-    ROBOT_LISTENER_API_VERSION = 3
-
-    def __init__(self) -> None:
-        self.ended: list[dict[str, str]] = []
-
-    def end_suite(self, _data: object, suite: Any) -> None:
-        # Not as each test ends, since the suite's teardown can still fail them all.
-        fault = suite.teardown.failed and f"Suite teardown failed: {suite.teardown.message}"
-        for test in self.ended if fault else []:
-            test.update(status="FAIL", message=fault)
-
-    def end_test(self, _data: object, test: Any) -> None:
-        self.ended.append({"name": test.name, "status": test.status, "message": test.message})
 
 
 def _time_out_without_signals() -> None:

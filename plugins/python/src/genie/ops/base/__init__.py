@@ -32,6 +32,7 @@ class Base:
     ) -> None:
         self.device = device
         self.attributes = attributes
+        self.commands = commands
         self.raw_data = raw_data
         self.callables: dict[str, Any] = {}
         self.context_manager: dict[type, Context] = {}

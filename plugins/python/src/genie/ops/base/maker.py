@@ -14,6 +14,9 @@ from .leaf import Callables, Leaf, split_path
 if TYPE_CHECKING:
     from . import Base
 
+# Attributes that a parser reads but lacks, without which its model fails on every device.
+_REPAIRS = {"genie.libs.parser.iosxr.show_ethernet.ShowEthernetTags": {"cli_command": "show ethernet tags"}}
+
 
 @dataclass
 class _Pending:
@@ -75,8 +78,9 @@ class Maker:
         key = key and f"{{{key}}}"
         outputs = self.outputs.setdefault(parser, {})
         if key not in outputs:
+            repairs = _REPAIRS.get(f"{parser.__module__}.{parser.__name__}", {})
             try:
-                outputs[key] = parser(device=self.parent.device).parse(**arguments)
+                outputs[key] = parser(device=self.parent.device, **repairs).parse(**arguments)
             except (SchemaEmptyParserError, InvalidCommandError):
                 outputs[key] = {}
         return outputs[key]

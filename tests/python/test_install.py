@@ -1,0 +1,29 @@
+"""`pip install` gives a binary that finds its own packages."""
+
+import json
+import os
+import subprocess
+import venv
+
+import pytest
+from harness import ROOT
+
+CLOCK = "05:26:38.035 EST Wed JAN 4 2019\n"
+
+
+@pytest.mark.thorough
+def test_an_empty_environment_parses_and_runs_a_suite(tmp_path):
+    """Builds the last commit for release, unless NETSLUICE_WHEEL names a wheel."""
+    venv.create(tmp_path / "venv", with_pip=True)
+    programs = tmp_path / "venv/bin"
+    subprocess.run([programs / "pip", "install", os.environ.get("NETSLUICE_WHEEL", f"git+file://{ROOT}")], check=True)
+    # As pipx and uv do.
+    (tmp_path / "netsluice").symlink_to(programs / "netsluice")
+
+    def netsluice(*arguments, stdin=""):
+        options = {"input": stdin, "env": {"HOME": str(tmp_path)}, "cwd": tmp_path}
+        return subprocess.check_output([tmp_path / "netsluice", *arguments], text=True, **options)
+
+    parsed = netsluice("parse", "--engine", "genie", "--os", "iosxe", "--command", "show clock", stdin=CLOCK)
+    assert json.loads(parsed)["parsed"]["year"] == "2019"
+    assert "4 tests, 4 passed" in netsluice("test", "--demo", ROOT / "examples/scripts/health.robot")
