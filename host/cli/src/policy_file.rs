@@ -9,6 +9,11 @@ use netsluice_policy::Policy;
 
 const INTERVAL: Duration = Duration::from_millis(250);
 
+pub fn load(path: &Path) -> netsluice_api::Result<Policy> {
+    let policy = Policy::load(path)?;
+    netsluice_models::check_policy(&policy).map(|()| policy)
+}
+
 /// Never ends. A file that is missing or bad leaves the policy in force as it is.
 pub async fn follow(path: PathBuf, mut applied: Option<Stamp>, gate: Arc<Gate>) {
     let mut seen = applied;
@@ -20,7 +25,7 @@ pub async fn follow(path: PathBuf, mut applied: Option<Stamp>, gate: Arc<Gate>) 
             continue;
         }
         applied = seen;
-        let error = Policy::load(&path)
+        let error = load(&path)
             .map(|policy| gate.replace_policy(policy))
             .err()
             .map(|error| error.to_string());

@@ -83,6 +83,7 @@ pub struct Caller {
     pub parent: Option<Arc<Caller>>,
     rights: Rights,
     secrets: Mutex<Vec<(String, SecretString)>>,
+    withheld: Mutex<Vec<String>>,
     pub(crate) holdings: Holdings,
 }
 
@@ -96,6 +97,7 @@ impl Caller {
             parent: None,
             rights,
             secrets: Mutex::default(),
+            withheld: Mutex::default(),
             holdings: Holdings::default(),
         }
     }
@@ -156,6 +158,20 @@ impl Caller {
         let handle = format!("secret-{}", random_id());
         self.secrets.lock().push((handle.clone(), secret));
         handle
+    }
+
+    /// Keeps an ordinary argument that has turned out to be a secret out of this call's audit record,
+    /// and out of those of the calls that led to it.
+    pub fn withhold(&self, secret: &str) {
+        for caller in self.lineage().filter(|_| !secret.is_empty()) {
+            caller.withheld.lock().push(secret.to_owned());
+        }
+    }
+
+    /// Masks what is withheld.
+    pub fn mask(&self, text: &str) -> String {
+        let mask = |text: String, secret: &String| text.replace(secret, crate::REDACTED);
+        self.withheld.lock().iter().fold(text.to_owned(), mask)
     }
 
     /// The secret behind a handle of this call or of one that led to it. An empty handle is no secret.

@@ -246,7 +246,8 @@ impl Gate {
             .map(|entry| Cow::from(&entry.name))
             .or(device.map(|name| self.redact_text(name)));
         let literals = self.known.read().1.clone();
-        let params = self.redactor.redact_json(&SecretRules::default(), &literals, &params);
+        let mut params = self.redactor.redact_json(&SecretRules::default(), &literals, &params);
+        mask_strings(caller, &mut params);
         if let Err(error) = self.audit.call(caller, device.as_deref(), &params, took, failure) {
             tracing::error!(%error, tool = caller.tool, "a call could not be audited");
         }
@@ -256,6 +257,15 @@ impl Gate {
 /// A device as the policy's per-device rules see it. `os` is its driver's name.
 pub fn subject<'a>(device: &'a Device, os: &'a str) -> Subject<'a> {
     Subject { name: &device.name, os, role: device.role.as_deref() }
+}
+
+fn mask_strings(caller: &Caller, value: &mut Value) {
+    match value {
+        Value::String(text) => *text = caller.mask(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_strings(caller, item)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| mask_strings(caller, field)),
+        _ => {}
+    }
 }
 
 fn out_of_scope(name: &str) -> Error {

@@ -19,7 +19,7 @@ pub struct Datum<'w, 'a> {
     /// Secret keys are masked.
     pub steps: &'w [Step<'a>],
     element: Element<'a>,
-    reader: &'w Reader<'a>,
+    reader: &'w Reader<'a, 'w>,
 }
 
 impl Datum<'_, '_> {
@@ -33,14 +33,14 @@ impl Datum<'_, '_> {
     }
 }
 
-pub struct Reader<'a> {
+pub struct Reader<'a, 'm> {
     catalog: &'a Catalog,
-    mask: Mask<'a>,
+    mask: Mask<'m>,
     secrecy: RefCell<HashMap<NodeId, bool>>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(catalog: &'a Catalog, mask: Mask<'a>) -> Self {
+impl<'a, 'm> Reader<'a, 'm> {
+    pub fn new(catalog: &'a Catalog, mask: Mask<'m>) -> Self {
         Self { catalog, mask, secrecy: RefCell::default() }
     }
 

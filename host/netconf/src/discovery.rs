@@ -89,17 +89,23 @@ pub fn from_hello(hello: &Hello) -> Vec<Listed> {
 fn from_library(tree: Element<'_>) -> Vec<Listed> {
     let sets = std::iter::once(tree).chain(tree.children_named("module-set"));
     let modules = sets.flat_map(Element::children).filter(|entry| entry.name().ends_with("module"));
+    // Deviations apply even where the library says that their module is only imported.
+    let deviations = modules.clone().flat_map(|module| module.children_named("deviation"));
+    let deviating: HashSet<_> =
+        deviations.map(|it| it.child_text("name").unwrap_or(it.text().trim())).collect();
     let entries = modules
         .flat_map(|module| std::iter::once(module).chain(module.children_named("submodule")));
     let read = |entry: Element<'_>| {
+        let name = entry.child_text("name")?;
+        let is_implemented =
+            entry.name() == "module" && entry.child_text("conformance-type") != Some("import");
         Some(Listed {
-            name: entry.child_text("name")?.to_owned(),
+            name: name.to_owned(),
             revision: entry.child_text("revision").map(str::to_owned),
             features: Some(
                 entry.children_named("feature").map(|name| name.text().trim().to_owned()).collect(),
             ),
-            implemented: entry.name() == "module"
-                && entry.child_text("conformance-type") != Some("import"),
+            implemented: is_implemented || deviating.contains(name),
         })
     };
     entries.filter_map(read).collect()

@@ -6,8 +6,10 @@ use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_yang::{Base, Catalog, Kind, Node};
 use serde::{Deserialize, Serialize};
 
+use crate::data::Mask;
 use crate::filter::not_found;
 use crate::path::{Key, Pattern, Predicate, Selector, Step, instance_path};
+use crate::secret::is_secret;
 use crate::xml::Tree;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,15 +21,26 @@ pub enum Operation {
     Delete,
 }
 
+impl Operation {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Merge => "merge",
+            Self::Replace => "replace",
+            Self::Delete => "delete",
+        }
+    }
+}
+
 impl FromStr for Operation {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name.trim().to_ascii_lowercase().as_str() {
-            "merge" => Ok(Self::Merge),
-            "replace" => Ok(Self::Replace),
-            "delete" => Ok(Self::Delete),
-            _ => {
+        match [Self::Merge, Self::Replace, Self::Delete]
+            .into_iter()
+            .find(|it| it.name().eq_ignore_ascii_case(name.trim()))
+        {
+            Some(operation) => Ok(operation),
+            None => {
                 Err(rejected(format!("`{name}` is not an operation: use merge, replace or delete")))
             }
         }
@@ -87,6 +100,30 @@ impl<'a> Edit<'a> {
         instance_path(&self.steps)
     }
 
+    /// The value, if the leaf is a secret, and any keys that are.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        let keys = self
+            .steps
+            .iter()
+            .flat_map(|step| step.keys.iter().map(|key| (step.key_leaf(key.name), &*key.value)));
+        keys.chain([(Some(self.target), &*self.value)])
+            .filter(|(leaf, _)| leaf.is_some_and(is_secret))
+            .map(|(_, value)| value)
+    }
+
+    /// A copy to be shown, in which `mask` has replaced each of [`Self::secrets`].
+    pub fn masked(&self, mask: Mask<'_>) -> Self {
+        let mut copy = self.clone();
+        let keys = copy.steps.iter_mut().flat_map(|step| &mut step.keys).map(|key| &mut key.value);
+        for text in keys
+            .chain([&mut copy.value])
+            .filter(|text| self.secrets().any(|secret| secret == *text && !secret.is_empty()))
+        {
+            *text = mask(text);
+        }
+        copy
+    }
+
     /// Whether what lies below the target is lost.
     pub fn erases_below(&self) -> bool {
         self.operation != Operation::Merge && !self.target.kind().has_value()
@@ -115,8 +152,7 @@ impl<'a> Edit<'a> {
         };
         inner = inner.map(|tree| match self.operation {
             Operation::Merge => tree,
-            Operation::Replace => tree.with_operation("replace"),
-            Operation::Delete => tree.with_operation("delete"),
+            operation => tree.with_operation(operation.name()),
         });
         for step in self.steps.iter().rev().skip(1) {
             inner = Some(entry(step)?.with_all(inner));

@@ -73,6 +73,12 @@ pub fn confirmed_commit(window: Duration) -> Tree {
         .with_leaf("confirm-timeout", &window.as_secs().max(1).to_string())
 }
 
+/// Copies running to startup.
+pub fn save() -> Tree {
+    let startup = Tree::base("target").with(Tree::base("startup"));
+    Tree::base("copy-config").with(startup).with(Datastore::Running.within("source"))
+}
+
 pub fn cancel_commit() -> Tree {
     Tree::base("cancel-commit")
 }

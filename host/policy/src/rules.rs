@@ -116,6 +116,23 @@ pub struct Changes {
     pub allow_unlocked: bool,
 }
 
+impl Changes {
+    /// The terms that satisfy both.
+    pub fn strictest(self, other: Self) -> Self {
+        Self {
+            min_rollback: self.min_rollback.max(other.min_rollback),
+            approval: if other.approval == Approval::Required {
+                other.approval
+            } else {
+                self.approval
+            },
+            max_devices: self.max_devices.min(other.max_devices),
+            allow_save: self.allow_save && other.allow_save,
+            allow_unlocked: self.allow_unlocked && other.allow_unlocked,
+        }
+    }
+}
+
 impl Default for Changes {
     fn default() -> Self {
         Self {
@@ -190,6 +207,11 @@ impl DeviceRule {
 }
 
 impl Policy {
+    /// The general YANG rules, and those of each device rule.
+    pub fn set_policies(&self) -> impl Iterator<Item = &SetPolicy> {
+        std::iter::once(&self.set_policy).chain(self.devices.iter().map(|rule| &rule.set_policy))
+    }
+
     /// The YANG rules for a device. Nothing is allowed on a read-only one.
     pub fn set_policy(&self, subject: &Subject) -> SetPolicy {
         let mut merged = self.set_policy.clone();

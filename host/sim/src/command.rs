@@ -6,16 +6,25 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::{Lab, LabOptions, Platform, SimError, control, describe_faults, testbed};
+use crate::{Appliance, Lab, LabOptions, Platform, SimError, control, describe_faults, testbed};
 
 #[derive(Debug, clap::Args)]
 pub struct SimArgs {
     /// Where to write testbed.yaml, once every device is listening
     #[arg(long, value_name = "DIR", required_unless_present = "list_faults")]
     dir: Option<PathBuf>,
-    /// How many routers to start
-    #[arg(long, value_name = "N", default_value_t = LabOptions::default().devices)]
-    devices: usize,
+    /// How many routers to start [default: 3, and the ROADM]
+    #[arg(long, value_name = "N")]
+    devices: Option<usize>,
+    /// Also start roadm1, which speaks NETCONF
+    #[arg(long)]
+    roadm: bool,
+    /// Also start yang1, which serves the .yang files of a folder over NETCONF
+    #[arg(long, value_name = "DIR")]
+    yang_dir: Option<PathBuf>,
+    /// Make the NETCONF devices differ or misbehave; may be repeated
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    netconf_fault: Vec<String>,
     /// Operating systems, dealt to the routers in turn
     #[arg(long, value_name = "OS", value_delimiter = ',', default_value = "iosxe")]
     platform: Vec<Platform>,
@@ -51,7 +60,8 @@ pub struct SimArgs {
 /// Runs a lab until the process is interrupted or terminated.
 pub async fn run(args: SimArgs) -> Result<(), SimError> {
     let Some(dir) = args.dir.filter(|_| !args.list_faults) else {
-        print!("{}", describe_faults());
+        let netconf_faults = netsluice_sim_netconf::describe_faults();
+        print!("{}\nFor --netconf-fault:\n{netconf_faults}", describe_faults());
         return Ok(());
     };
     // Whoever waits for the file must not find the one from an earlier run.
@@ -66,8 +76,11 @@ pub async fn run(args: SimArgs) -> Result<(), SimError> {
 
     let mut terminated =
         signal(SignalKind::terminate()).map_err(SimError::io("watch for signals"))?;
+    let roadm =
+        (args.roadm || args.devices.is_none()).then(|| Appliance::roadm(&args.netconf_fault));
+    let modelled = args.yang_dir.map(|folder| Appliance::from_yang(&folder, &args.netconf_fault));
     let options = LabOptions {
-        devices: args.devices,
+        devices: args.devices.unwrap_or(LabOptions::default().devices),
         platforms: args.platform,
         faults: args.fault,
         latency: Duration::from_millis(args.latency_ms.into()),
@@ -77,7 +90,7 @@ pub async fn run(args: SimArgs) -> Result<(), SimError> {
         base_port: args.base_port,
         key_file: Some(dir.join("host-key-seed")),
         log_dir: args.log.then(|| dir.clone()),
-        appliances: Vec::new(),
+        appliances: roadm.into_iter().chain(modelled).collect::<Result<_, _>>()?,
     };
     let lab = Lab::start(options).await?;
     let path = lab.write_testbed(&dir)?;

@@ -20,6 +20,7 @@ mod device;
 mod error;
 mod fault;
 mod lab;
+mod netconf;
 mod network;
 mod options;
 mod pattern;

@@ -86,7 +86,7 @@ impl<'a> Element<'a> {
         std::iter::successors(at(self.index + 1), move |child| at(child.node().end))
     }
 
-    pub fn children_named(self, name: &str) -> impl Iterator<Item = Self> {
+    pub fn children_named(self, name: &str) -> impl Iterator<Item = Self> + Clone {
         self.children().filter(move |child| child.name() == name)
     }
 

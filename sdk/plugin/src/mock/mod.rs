@@ -1,10 +1,14 @@
 //! A stand-in host for `cargo test`. Its state belongs to the thread, and so to one test.
 
 pub(crate) mod backend;
+pub(crate) mod http;
+pub(crate) mod netconf;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+pub use http::http_answer;
+pub use netconf::netconf_value;
 use serde_json::Value;
 
 use crate::host::inventory::DeviceInfo;
@@ -57,7 +61,11 @@ impl MockDevice {
     }
 
     pub fn parses_with(self, command: &str, engine: &str, value: Value) -> Self {
-        self.answer(command, true, Ok(Output::Parsed(Parsed { engine: engine.to_owned(), value: value.to_string() })))
+        self.answer(
+            command,
+            true,
+            Ok(Output::Parsed(Parsed { engine: engine.to_owned(), value: value.to_string() })),
+        )
     }
 
     pub fn fails(self, command: &str, error: Error) -> Self {
@@ -66,12 +74,16 @@ impl MockDevice {
 
     /// Teaches [`Device::command_for`](crate::host::Device::command_for) one purpose.
     pub fn names(self, purpose: &str, command: &str) -> Self {
-        STATE.with_borrow_mut(|state| state.purposes.insert((self.0.clone(), purpose.to_owned()), command.to_owned()));
+        STATE.with_borrow_mut(|state| {
+            state.purposes.insert((self.0.clone(), purpose.to_owned()), command.to_owned())
+        });
         self
     }
 
     fn answer(self, command: &str, parsed: bool, answer: Result<Output>) -> Self {
-        STATE.with_borrow_mut(|state| state.answers.insert((self.0.clone(), command.to_owned(), parsed), answer));
+        STATE.with_borrow_mut(|state| {
+            state.answers.insert((self.0.clone(), command.to_owned(), parsed), answer)
+        });
         self
     }
 }

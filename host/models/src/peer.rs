@@ -1,0 +1,185 @@
+//! Who is at the other end, and whose rules and locks apply there.
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use netsluice_api::{ErrorCode, Result};
+use netsluice_gate::{Caller, Gate};
+use netsluice_inventory::{Device, Endpoint, NetconfConnection};
+use netsluice_policy::Subject;
+use secrecy::SecretString;
+
+use crate::{Connector, Simulators};
+
+pub(crate) const SIMULATED: &str = "sim://";
+
+/// A device as a caller names it.
+pub struct Address {
+    /// A testbed name or alias, `sim://PROFILE`, a host name or an IP address.
+    pub host: String,
+    pub port: u16,
+    pub username: String,
+    pub password: Option<SecretString>,
+}
+
+pub(crate) enum Route {
+    /// Looked up at each login, so that it follows the testbed.
+    Testbed,
+    /// With the caller's own credentials. Each address has been judged.
+    Given(Vec<NetconfConnection>),
+    /// `instance` is never the same for two devices.
+    Simulated { connect: Connector, instance: String },
+}
+
+pub(crate) struct Peer {
+    /// What the gate counts, audits and locks it under.
+    pub name: String,
+    pub host: String,
+    pub port: u16,
+    pub route: Route,
+    /// The addresses at which testbed entries lend it their rules.
+    addresses: Vec<String>,
+}
+
+impl Peer {
+    pub fn of_testbed(device: &Device) -> Result<Self> {
+        let Endpoint { host, port, .. } = device.netconf()?.endpoint;
+        Ok(Self {
+            name: device.name.clone(),
+            host,
+            port,
+            route: Route::Testbed,
+            addresses: Vec::new(),
+        })
+    }
+
+    /// `name` tells this instance from others of its profile.
+    pub async fn simulated(
+        simulators: Simulators,
+        host: &str,
+        name: String,
+        yang_dir: Option<PathBuf>,
+    ) -> Result<Self> {
+        let profile = host.trim_start_matches(SIMULATED).to_owned();
+        let connect = crate::compute(move || simulators(&profile, yang_dir.as_deref())).await??;
+        Ok(Self {
+            name,
+            host: host.to_owned(),
+            port: 830,
+            route: Route::Simulated { connect, instance: netsluice_store::random_id() },
+            addresses: Vec::new(),
+        })
+    }
+
+    /// A testbed device, entered with the caller's credentials and no others.
+    pub fn with_login(device: &Device, address: Address) -> Result<Self> {
+        let mut connection = device.netconf()?;
+        connection.endpoint = Endpoint {
+            username: Some(address.username),
+            password: address.password,
+            local_identity: false,
+            key_file: None,
+            key_passphrase: None,
+            ssh_options: Vec::new(),
+            ..connection.endpoint
+        };
+        Ok(Self { route: Route::Given(vec![connection]), ..Self::of_testbed(device)? })
+    }
+
+    /// An address that the caller chose. It is resolved once, so that what is dialled is what was judged.
+    pub async fn ad_hoc(gate: &Gate, caller: &Caller, address: Address) -> Result<Self> {
+        let Address { host, port, username, password } = address;
+        let unresolved = |cause| {
+            ErrorCode::DeviceUnreachable
+                .error(format!("{host} is no testbed device, and does not resolve: {cause}"))
+        };
+        let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port))
+            .await
+            .map_err(unresolved)?;
+        let mut ips: Vec<IpAddr> = found.map(|socket| socket.ip().to_canonical()).collect();
+        ips.sort_unstable();
+        ips.dedup();
+        gate.policy()
+            .judge_connect(&host, &ips, port)
+            .map_err(|error| gate.refuse(caller, None, &host, error))?;
+
+        let connection = |ip: &IpAddr| {
+            let endpoint = Endpoint::new(&ip.to_string(), port);
+            let endpoint = Endpoint {
+                username: Some(username.clone()),
+                password: password.clone(),
+                ..endpoint
+            };
+            NetconfConnection { endpoint, pin_base_1_0: false }
+        };
+        let mut peer = Self {
+            name: ips.first().map(|ip| SocketAddr::new(*ip, port).to_string()).unwrap_or_default(),
+            route: Route::Given(ips.iter().map(connection).collect()),
+            addresses: ips.iter().map(IpAddr::to_string).chain([host.clone()]).collect(),
+            host,
+            port,
+        };
+        let entries = peer.entries(gate)?;
+        let same_port =
+            entries.iter().find(|entry| entry.netconf().is_ok_and(|it| it.endpoint.port == port));
+        if let Some(entry) = same_port.or(entries.first().filter(|_| caller.is_scoped())) {
+            peer.name.clone_from(&entry.name);
+        }
+        Ok(peer)
+    }
+
+    /// The testbed entries that this peer is, or may be.
+    pub fn entries(&self, gate: &Gate) -> Result<Vec<Arc<Device>>> {
+        if matches!(self.route, Route::Simulated { .. }) {
+            return Ok(Vec::new());
+        }
+        let inventory = gate.inventory()?;
+        if self.addresses.is_empty() {
+            return Ok(vec![inventory.find(&self.name)?]);
+        }
+        let mut entries: Vec<_> = self
+            .addresses
+            .iter()
+            .flat_map(|address| inventory.at_address(address))
+            .cloned()
+            .collect();
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        entries.dedup_by(|a, b| a.name == b.name);
+        Ok(entries)
+    }
+
+    /// Calls `judge` for each identity that the policy knows this peer by.
+    pub fn for_subjects<T>(
+        &self,
+        gate: &Gate,
+        judge: impl Fn(&Subject<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let entries = self.entries(gate)?;
+        if entries.is_empty() {
+            return Ok(vec![judge(&Subject { name: &self.name, os: "", role: None })?]);
+        }
+        entries
+            .iter()
+            .map(|entry| {
+                judge(&netsluice_gate::subject(entry, entry.os.as_deref().unwrap_or_default()))
+            })
+            .collect()
+    }
+
+    pub fn is_open_to(&self, gate: &Gate, caller: &Caller) -> bool {
+        let may_use_all =
+            |entries: Vec<Arc<Device>>| entries.iter().all(|entry| caller.may_use(&entry.name));
+        caller.may_use(&self.name)
+            && (!caller.is_scoped() || self.entries(gate).is_ok_and(may_use_all))
+    }
+
+    /// Whether the testbed has since dropped the device, or put it elsewhere.
+    pub fn has_moved(&self, gate: &Gate) -> bool {
+        let (Route::Testbed, Ok(inventory)) = (&self.route, gate.inventory()) else { return false };
+        let now = inventory.find(&self.name).and_then(|device| Self::of_testbed(&device));
+        !now.is_ok_and(|now| {
+            (&now.name, &now.host, now.port) == (&self.name, &self.host, self.port)
+        })
+    }
+}
