@@ -33,6 +33,12 @@ pub(crate) fn position(bytes: &[u8], marks: impl Fn(u64) -> u64) -> usize {
     bytes.len().min(at + first(tail(bytes)))
 }
 
+/// The first eight bytes, padded with zeros.
+#[inline(always)]
+pub(crate) fn first_word(bytes: &[u8]) -> u64 {
+    bytes.first_chunk().map_or_else(|| tail(bytes), |word| u64::from_le_bytes(*word))
+}
+
 /// The bytes after the last whole word, padded with zeros.
 #[inline(always)]
 fn tail(bytes: &[u8]) -> u64 {
@@ -50,15 +56,18 @@ fn tail(bytes: &[u8]) -> u64 {
 
 #[inline(always)]
 pub(crate) fn starts_with(bytes: &[u8], prefix: &[u8]) -> bool {
-    bytes.get(..prefix.len()).is_some_and(|start| {
-        let mut words = start.as_chunks().0.iter().zip(prefix.as_chunks().0);
-        words.all(|(left, right)| u64::from_le_bytes(*left) == u64::from_le_bytes(*right))
-            && tail(start) == tail(prefix)
-    })
+    let Some(start) = bytes.get(..prefix.len()) else { return false };
+    for (left, right) in start.as_chunks().0.iter().zip(prefix.as_chunks().0) {
+        if u64::from_le_bytes(*left) != u64::from_le_bytes(*right) {
+            return false;
+        }
+    }
+    tail(start) == tail(prefix)
 }
 
+/// The [`Mixer`] hash of some bytes.
 #[inline(always)]
-pub(crate) fn hash(bytes: &[u8]) -> u64 {
+pub fn hash(bytes: &[u8]) -> u64 {
     let mut mixer = Mixer::default();
     mixer.write(bytes);
     mixer.finish()

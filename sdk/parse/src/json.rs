@@ -19,43 +19,49 @@ pub enum Value<'a> {
 }
 
 impl<'a> From<&'a str> for Value<'a> {
+    #[inline]
     fn from(text: &'a str) -> Self {
         Self::Text(text.into())
     }
 }
 
 impl From<String> for Value<'_> {
+    #[inline]
     fn from(text: String) -> Self {
         Self::Text(text.into())
     }
 }
 
 impl<'a> From<Cow<'a, str>> for Value<'a> {
+    #[inline]
     fn from(text: Cow<'a, str>) -> Self {
         Self::Text(text)
     }
 }
 
 impl From<bool> for Value<'_> {
+    #[inline]
     fn from(flag: bool) -> Self {
         Self::Bool(flag)
     }
 }
 
 impl From<usize> for Value<'_> {
+    #[inline]
     fn from(count: usize) -> Self {
         Self::Count(count as u64)
     }
 }
 
 impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    #[inline]
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Absent, Into::into)
     }
 }
 
 impl Value<'_> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&self, out: &mut String) {
         match self {
             Self::Text(text) => write_text(text, out),
@@ -90,12 +96,14 @@ fn escape(text: &str) -> String {
     out
 }
 
+#[inline(never)]
 fn write_text(text: &str, out: &mut String) {
     out.push('"');
     out.push_str(&escaped(text));
     out.push('"');
 }
 
+#[inline(never)]
 fn write_number(text: &str, out: &mut String) {
     if !text.starts_with('0') && is_digits(text) {
         return out.push_str(text);

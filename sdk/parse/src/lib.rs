@@ -33,7 +33,7 @@ pub mod testing;
 pub mod text;
 mod tree;
 
-pub use bytes::Mixer;
+pub use bytes::{Mixer, hash};
 pub use command::{Command, Input, answer, knows};
 pub use json::{JsonWriter, Value};
 pub use line::Line;

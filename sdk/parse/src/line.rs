@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::bytes::first_word;
 use crate::template::{Letters, Match, Template};
 use crate::{Declined, Result, templates};
 
@@ -13,6 +14,8 @@ pub struct Line<'a> {
     /// Without the white space around it.
     pub text: &'a str,
     number: usize,
+    /// The first four bytes, padded with zeros.
+    opening: u32,
     letters: Cell<Option<Letters>>,
     steps: Cell<usize>,
 }
@@ -22,7 +25,8 @@ impl<'a> Line<'a> {
     pub(crate) fn new(raw: &'a str, number: usize) -> Self {
         let text = raw.trim_ascii();
         let steps = Cell::new((text.len() + 8).saturating_mul(STEPS_PER_BYTE));
-        Self { text, number, letters: Cell::new(None), steps }
+        let opening = first_word(text.as_bytes()) as u32;
+        Self { text, number, opening, letters: Cell::new(None), steps }
     }
 
     /// Other text, such as a piece of this line, to be scanned under its number.
@@ -33,11 +37,22 @@ impl<'a> Line<'a> {
     /// Tries the templates in order. Once the line's steps are spent, nothing fits it.
     #[inline(never)]
     pub fn first_match(&self, templates: &'static [Template]) -> Option<Match<'a>> {
+        for template in templates {
+            if template.could_fit(self.opening, || self.letters()) {
+                let mut attempt = Match::new(template, self.text);
+                if attempt.fits(&self.steps) {
+                    return Some(attempt);
+                }
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn letters(&self) -> Letters {
         let letters = self.letters.get().unwrap_or_else(|| Letters::of(self.text));
         self.letters.set(Some(letters));
-        let mut candidates =
-            templates.iter().filter(|template| template.could_fit(self.text, letters));
-        candidates.find_map(|template| template.fit(self.text, &self.steps))
+        letters
     }
 
     pub fn fits(&self, templates: &'static [Template]) -> bool {

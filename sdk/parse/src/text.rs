@@ -16,6 +16,7 @@ pub struct Words<'a>(&'a str);
 
 impl<'a> Words<'a> {
     /// The text after the words already taken.
+    #[inline(always)]
     pub fn rest(&self) -> &'a str {
         self.0.trim_ascii_start()
     }
@@ -24,7 +25,7 @@ impl<'a> Words<'a> {
 impl<'a> Iterator for Words<'a> {
     type Item = &'a str;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<&'a str> {
         let text = self.rest();
         let (word, rest) =
@@ -32,6 +33,14 @@ impl<'a> Iterator for Words<'a> {
         self.0 = rest;
         (!word.is_empty()).then_some(word)
     }
+}
+
+/// `split_once` for an ASCII mark, without the cost of setting up a search.
+#[inline]
+pub fn split_at_mark(text: &str, mark: u8) -> Option<(&str, &str)> {
+    let (before, rest) =
+        text.split_at_checked(position(text.as_bytes(), |word| equal(word, mark)))?;
+    Some((before, rest.get(1..)?))
 }
 
 #[inline]
@@ -49,16 +58,14 @@ pub fn is_plain(text: &str, punctuation: &str) -> bool {
 
 /// Whether the word has the look of an IPv4 or IPv6 address, with or without a mask or a zone.
 pub fn is_address(word: &str) -> bool {
-    let (mut dots, mut colons) = (0, 0);
-    for byte in word.bytes().take_while(|byte| !matches!(byte, b'%' | b'/')) {
-        match byte {
-            b'.' => dots += 1,
-            b':' => colons += 1,
-            _ if byte.is_ascii_hexdigit() => {}
-            _ => return false,
-        }
+    let length = position(word.as_bytes(), |word| equal(word, b'%') | equal(word, b'/'));
+    let (mut dots, mut colons, mut is_hex) = (0, 0, true);
+    for &byte in &word.as_bytes()[..length] {
+        dots += usize::from(byte == b'.');
+        colons += usize::from(byte == b':');
+        is_hex &= byte.is_ascii_hexdigit() | (byte == b'.') | (byte == b':');
     }
-    dots == 3 || colons > 2 || (colons == 2 && word.contains("::"))
+    is_hex && (dots == 3 || colons > 2 || (colons == 2 && word.contains("::")))
 }
 
 #[cfg(test)]

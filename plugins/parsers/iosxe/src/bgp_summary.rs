@@ -1,7 +1,7 @@
 //! `show ip bgp summary`, for any address family or VRF
 
 use netsluice_parse::shared::fields::as_number;
-use netsluice_parse::{Input, Parsed, scan};
+use netsluice_parse::{Declined, Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
     let tree = input.tree();
@@ -60,6 +60,9 @@ pub fn parse(input: &Input) -> Parsed {
             | "BGP peergroup {} listen range group members:"
             | "{:ip}/{:digits}" => {}
         });
+    }
+    if wrapped.is_some() {
+        return Err(Declined::Lacks("the end of a row"));
     }
     tree.finish()
 }

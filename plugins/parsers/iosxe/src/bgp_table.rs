@@ -1,7 +1,7 @@
 //! `show ip bgp`, for any address family or VRF
 
 use netsluice_parse::text::{is_address, is_digits};
-use netsluice_parse::{Input, Node, Parsed, Tree, Value, scan};
+use netsluice_parse::{Declined, Input, Node, Parsed, Tree, Value, scan};
 
 const STATUS_CODES: &[u8] = b"*>=sdhrSmbfxactLiVIN ";
 /// A local preference ends this many columns before the weight does; a metric, twice as many.
@@ -16,6 +16,7 @@ struct Table<'t, 'a> {
     prefix: Option<&'a str>,
     status: &'a str,
     next_hop: Option<&'a str>,
+    is_mid_row: bool,
 }
 
 pub fn parse(input: &Input) -> Parsed {
@@ -29,6 +30,7 @@ pub fn parse(input: &Input) -> Parsed {
         prefix: None,
         status: "",
         next_hop: None,
+        is_mid_row: false,
     };
     let router = tree.root().draft();
     for line in input.lines() {
@@ -58,6 +60,9 @@ pub fn parse(input: &Input) -> Parsed {
             | "Total number of prefixes {:int}" => {}
         });
     }
+    if table.is_mid_row {
+        return Err(Declined::Lacks("the end of a row"));
+    }
     tree.finish()
 }
 
@@ -72,7 +77,8 @@ impl<'t, 'a> Table<'t, 'a> {
             text.split_at(text.bytes().take_while(|byte| STATUS_CODES.contains(byte)).count());
         let (first, after) = first_word(rest);
         let has_prefix = first.contains('/') || is_address(first_word(after).0);
-        if !is_address(first) && !(has_prefix && first.contains(':')) && self.next_hop.is_none() {
+        let opens_row = is_address(first) || (has_prefix && first.contains(':'));
+        if !opens_row && self.next_hop.is_none() {
             return None;
         }
         if !status.is_empty() {
@@ -87,7 +93,8 @@ impl<'t, 'a> Table<'t, 'a> {
         {
             (self.next_hop, rest) = (Some(next_hop), after);
         }
-        if rest.is_empty() { Some(()) } else { self.path(rest) }
+        self.is_mid_row = rest.is_empty();
+        if self.is_mid_row { Some(()) } else { self.path(rest) }
     }
 
     /// The columns of metric, local preference and weight may be blank, so they are told apart by

@@ -276,5 +276,12 @@ fn outside_schema() -> &'static [Template] {
         "DCD={} DSR={} DTR={} RTS={} CTS={}",
         "Interface is bound to {...}",
         "Bound to{...}",
+        "<Base {}|PPPoATM|PPPoE|PPPoVPDN|MLP Bundle> vaccess{*}",
+        "Protocol {}, tunnel id {...}",
+        "Last clearing of \"show interface\" counters {...}",
+        "Members in this channel:",
+        "LMI {...}",
+        "FR SVC {...}",
+        "Broadcast queue {...}",
     ]
 }

@@ -6,8 +6,10 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::hash::BuildHasherDefault;
 
-use netsluice_parse::text::{is_address, is_digits, words};
-use netsluice_parse::{Declined, Input, JsonWriter, Line, Mixer, Parsed, Result, Value, scan};
+use netsluice_parse::text::{is_address, is_digits, split_at_mark, words};
+use netsluice_parse::{
+    Declined, Input, JsonWriter, Line, Mixer, Parsed, Result, Value, hash, scan,
+};
 
 /// About how many bytes of JSON a byte of output makes.
 const GROWTH: usize = 6;
@@ -17,7 +19,8 @@ struct Table<'a> {
     family: &'static str,
     vrf: &'a str,
     vrfs: HashSet<&'a str, BuildHasherDefault<Mixer>>,
-    prefixes: HashSet<Cow<'a, str>, BuildHasherDefault<Mixer>>,
+    /// Hashes of this VRF's prefixes. One that comes twice declines the output.
+    prefixes: HashSet<u64, BuildHasherDefault<Mixer>>,
     /// The mask of rows that show none.
     subnet_mask: Option<&'a str>,
     route: Option<Route<'a>>,
@@ -29,6 +32,8 @@ struct Route<'a> {
     codes: Cow<'a, str>,
     protocol: &'static str,
     distance_and_metric: Option<(&'a str, &'a str)>,
+    /// The number of its latest path. An interface on the route's own line takes none.
+    index: usize,
 }
 
 #[derive(Default)]
@@ -86,31 +91,35 @@ impl<'a> Table<'a> {
         let first = words.next()?;
         if first.starts_with('[') || first == "via" || first == "is" {
             let path = Path::read(text)?;
-            return self.add(path);
+            return self.add(path, true);
         }
-        let protocol = protocol(first.trim_end_matches(['+', '%', '&']).split('*').next()?)?;
+        let protocol =
+            protocol(&first[..first.bytes().take_while(u8::is_ascii_alphanumeric).count()])?;
         let (mut codes, mut network) = (Cow::Borrowed(first), words.next()?);
+        (first.len() <= 5).then_some(())?;
         while network.len() <= 3 && !network.starts_with(':') {
             codes = [&codes, " ", network].concat().into();
             network = words.next()?;
         }
         let path = Path::read(words.rest()).filter(|_| is_address(network))?;
-        let prefix: Cow<str> = if network.contains('/') {
+        let prefix: Cow<str> = if split_at_mark(network, b'/').is_some() {
             network.into()
         } else {
             [network, "/", self.subnet_mask?].concat().into()
         };
         self.write_route();
-        self.prefixes.insert(prefix.clone()).then_some(())?;
-        self.route = Some(Route { prefix, codes, protocol, distance_and_metric: None });
-        self.add(path)
+        self.prefixes.insert(hash(prefix.as_bytes())).then_some(())?;
+        self.route = Some(Route { prefix, codes, protocol, distance_and_metric: None, index: 0 });
+        let is_numbered = path.next_hop.is_some();
+        self.add(path, is_numbered)
     }
 
-    fn add(&mut self, path: Path<'a>) -> Option<()> {
+    fn add(&mut self, path: Path<'a>, is_numbered: bool) -> Option<()> {
         let route = self.route.as_mut()?;
         route.distance_and_metric = path.distance_and_metric.or(route.distance_and_metric);
         if path.next_hop.is_some() || path.interface.is_some() {
-            self.paths.push(Path { index: self.paths.len() + 1, ..path });
+            route.index += usize::from(is_numbered);
+            self.paths.push(Path { index: route.index, ..path });
         }
         Some(())
     }
@@ -178,7 +187,7 @@ impl<'a> Path<'a> {
         while let Some(word) = words.next() {
             match word.as_bytes() {
                 [b'[', .., b']'] => {
-                    let pair = word[1..word.len() - 1].split_once('/');
+                    let pair = split_at_mark(&word[1..word.len() - 1], b'/');
                     path.distance_and_metric =
                         Some(pair.filter(|&(left, right)| is_digits(left) && is_digits(right))?);
                 }
@@ -209,10 +218,7 @@ impl<'a> Path<'a> {
 }
 
 fn split_vrf(word: &str) -> (Option<&str>, Option<&str>) {
-    match word.bytes().position(|byte| byte == b'%') {
-        Some(mark) => (Some(&word[..mark]), Some(&word[mark + 1..])),
-        None => (Some(word), None),
-    }
+    split_at_mark(word, b'%').map_or((Some(word), None), |(name, vrf)| (Some(name), Some(vrf)))
 }
 
 fn protocol(code: &str) -> Option<&'static str> {

@@ -370,6 +370,6 @@ fn is_outside_schema(line: &Line) -> bool {
         "<Primary|Backup> <bootloader|ROMMON|Golden> {...}",
         "<FPGA|CPLD|Firmware|Boot ROM|Bootloader> <v|V>ersion{...}",
         "Installed image archive",
-        "Cisco Wireless {...}",
+        "<Next reload >Cisco Wireless {...}",
     ])
 }

@@ -1,7 +1,7 @@
 //! `show bgp summary` and `show bgp instance all all all summary`
 
 use netsluice_parse::shared::fields::as_number;
-use netsluice_parse::{Input, Parsed, scan};
+use netsluice_parse::{Declined, Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
     let tree = input.tree();
@@ -57,6 +57,9 @@ pub fn parse(input: &Input) -> Parsed {
             | "<Some configured eBGP|do not have both|address family. These|receiving no routes|Use the 'show bgp> {...}" =>
                 {}
         });
+    }
+    if wrapped.is_some() {
+        return Err(Declined::Lacks("the end of a row"));
     }
     tree.finish()
 }

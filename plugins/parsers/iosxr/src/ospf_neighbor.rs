@@ -7,7 +7,7 @@ pub fn parse(input: &Input) -> Parsed {
     let (mut vrf, mut adjacency) = (tree.nowhere(), tree.nowhere());
     for line in input.lines() {
         scan!(match line as m {
-            "Neighbors for OSPF< {process_name}><, VRF {_vrf}>" => {
+            "Neighbors for OSPF<v3>< {process_name}><, VRF {_vrf}>" => {
                 let asked = input.argument("vrf").filter(|_| !m.has("process_name"));
                 let name = m.find("_vrf").or(asked).unwrap_or("default");
                 vrf = tree.root().with(&m).at("vrfs").at(name);

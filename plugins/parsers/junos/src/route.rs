@@ -1,7 +1,7 @@
 //! `show route`, in the shape of its XML
 
 use netsluice_parse::text::is_plain;
-use netsluice_parse::{Input, Parsed, scan};
+use netsluice_parse::{Declined, Input, Parsed, scan};
 
 pub fn parse(input: &Input) -> Parsed {
     let tree = input.tree();
@@ -35,6 +35,9 @@ pub fn parse(input: &Input) -> Parsed {
             "{_destination}" if wrapped.is_none() && is_plain(line.text, ":./,*") =>
                 wrapped = m.find("_destination"),
         });
+    }
+    if wrapped.is_some() {
+        return Err(Declined::Lacks("the end of a row"));
     }
     tree.finish()
 }

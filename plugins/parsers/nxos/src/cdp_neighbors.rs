@@ -27,7 +27,7 @@ pub fn parse(input: &Input) -> Parsed {
             | "Holdtime< >: {hold_time:int} sec"
             | "Advertisement Version: {advertisement_ver:int}"
             | "Native VLAN: {native_vlan:digits}"
-            | "VTP Management Domain:< >{vtp_management_domain*}"
+            | "VTP Management Domain:< ><'{vtp_management_domain*}'|{vtp_management_domain*}>"
             | "Physical Location:< >{physical_location*}"
             | "Duplex< Mode>: {duplex_mode}" => neighbor.fill(&m),
             "-----{*}"

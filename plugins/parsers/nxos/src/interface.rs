@@ -54,7 +54,7 @@ pub fn parse(input: &Input) -> Parsed {
 
 fn heading<'t>(tree: &'t Tree, m: &Match) -> Node<'t> {
     let (port, why) = (tree.at(m.get("_name")), m.get("_why"));
-    port.at("port_channel").set("port_channel_member", false);
+    port.at("port_channel").set_default("port_channel_member", false);
     port.with(m).set("oper_status", m.find("link_state").or(m.find("line_protocol")));
     port.set("enabled", !m.has("_shut") && why != "Administratively down");
     port.set(

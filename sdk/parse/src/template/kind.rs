@@ -1,6 +1,7 @@
 //! What a capture fits, and what it stores.
 
 use crate::Value;
+use crate::bytes::{below, position};
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
@@ -58,7 +59,7 @@ impl Kind {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(self, text: &str) -> Value<'_> {
         match self {
             Self::Run(Form::Int | Form::Float) => Value::Number(text),
@@ -82,7 +83,7 @@ impl Form {
             bytes.iter().position(|&byte| !belongs(byte)).unwrap_or(bytes.len())
         }
         match self {
-            Self::Word | Self::Lower => count(bytes, |byte| !byte.is_ascii_whitespace()),
+            Self::Word | Self::Lower => position(bytes, |word| below(word, b' ' + 1)),
             Self::Int | Self::Digits => count(bytes, |byte| byte.is_ascii_digit()),
             Self::Float | Self::Decimal | Self::Ipv4 => {
                 count(bytes, |byte| byte.is_ascii_digit() || byte == b'.')

@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 
+use super::Template;
 use super::compile::{Place, Step};
 use super::kind::Kind;
 use crate::Value;
 use crate::bytes::starts_with;
 
-const MAX_CAPTURES: usize = 20;
+const MAX_CAPTURES: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 struct Span {
@@ -25,14 +26,14 @@ pub struct Match<'a> {
 }
 
 impl<'a> Match<'a> {
-    pub(super) fn attempt(
-        steps: &'static [Step],
-        text: &'a str,
-        budget: &Cell<usize>,
-    ) -> Option<Self> {
-        u16::try_from(text.len()).ok()?;
-        let mut attempt = Self { steps, text, spans: [Span::default(); MAX_CAPTURES], count: 0 };
-        (attempt.run(0, 0, 0, budget) && budget.get() > 0).then_some(attempt)
+    #[inline(always)]
+    pub(crate) fn new(template: &'static Template, text: &'a str) -> Self {
+        Self { steps: template.steps(), text, spans: [Span::default(); MAX_CAPTURES], count: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn fits(&mut self, budget: &Cell<usize>) -> bool {
+        u16::try_from(self.text.len()).is_ok() && self.run(0, 0, 0, budget) && budget.get() > 0
     }
 
     /// The capture of this name, unless it is in a group that was not taken.
@@ -58,15 +59,15 @@ impl<'a> Match<'a> {
     }
 
     /// The captures that are meant for the result, with their paths.
-    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static Place, Value<'a>)> {
-        self.spans[..self.count].iter().filter_map(|span| {
-            match &self.steps[usize::from(span.step)] {
-                Step::Capture { place: Some(place), kind, .. } => {
-                    Some((place, kind.value(self.text_of(span))))
-                }
-                _ => None,
+    #[inline(always)]
+    pub(crate) fn for_each_field(&self, mut store: impl FnMut(&'static Place, Value<'a>)) {
+        for span in &self.spans[..self.count] {
+            if let Step::Capture { place: Some(place), kind, .. } =
+                &self.steps[usize::from(span.step)]
+            {
+                store(place, kind.value(self.text_of(span)));
             }
-        })
+        }
     }
 
     fn capture(&self, wanted: &str) -> Option<(Kind, &'a str)> {
@@ -140,6 +141,7 @@ impl<'a> Match<'a> {
     }
 
     /// Tries each length that a capture could have, until the steps after it fit.
+    #[inline(never)]
     fn try_lengths(
         &mut self,
         kind: Kind,
@@ -186,6 +188,7 @@ impl<'a> Match<'a> {
     }
 
     /// Notes a capture if it has a name, and returns the new count.
+    #[inline(always)]
     fn record(&mut self, step: usize, start: usize, end: usize, count: usize) -> usize {
         if matches!(self.steps[step], Step::Capture { name: "", .. }) {
             return count;
@@ -206,6 +209,7 @@ fn blank_length(bytes: &[u8]) -> usize {
 }
 
 /// How many leading bytes the literal fits.
+#[inline(always)]
 fn literal_length(literal: &str, bytes: &[u8]) -> Option<usize> {
     if starts_with(bytes, literal.as_bytes()) {
         let blanks = if literal.ends_with(' ') { blank_length(&bytes[literal.len()..]) } else { 0 };

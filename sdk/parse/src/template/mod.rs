@@ -4,7 +4,6 @@ mod compile;
 mod kind;
 mod matcher;
 
-use std::cell::Cell;
 use std::sync::OnceLock;
 
 use compile::Step;
@@ -31,10 +30,11 @@ pub use matcher::Match;
 /// nested keys. It skips names that are empty or start with `_`.
 pub struct Template {
     source: &'static str,
-    /// Letters that every fitting line holds. They rule out most templates without running them.
+    /// Letters that every fitting line holds. They rule out most templates that have no fixed opening.
     letters: Letters,
-    /// The byte that every fitting line starts with, if there is one.
-    first: Option<u8>,
+    /// Up to four bytes that every fitting line starts with, and a mask of as many.
+    opening: u32,
+    opening_mask: u32,
     steps: OnceLock<Vec<Step>>,
 }
 
@@ -60,17 +60,26 @@ impl Template {
             at += 1;
         }
         assert!(depth == 0, "the template's brackets do not balance");
-        let first = if matches!(bytes[0], b'{' | b'<' | b'\\') { None } else { Some(bytes[0]) };
-        Self { source, letters: Letters(letters), first, steps: OnceLock::new() }
+        let (mut at, mut opening, mut opening_mask) = (0, 0, 0);
+        while at < 4 && at < bytes.len() && !matches!(bytes[at], b'{' | b'<' | b'\\' | b' ') {
+            opening |= (bytes[at] as u32) << (8 * at);
+            opening_mask |= 0xff << (8 * at);
+            at += 1;
+        }
+        Self { source, letters: Letters(letters), opening, opening_mask, steps: OnceLock::new() }
     }
 
-    pub(crate) fn could_fit(&self, text: &str, letters: Letters) -> bool {
-        self.letters.0 & !letters.0 == 0
-            && self.first.is_none_or(|first| text.as_bytes().first() == Some(&first))
+    #[inline(always)]
+    pub(crate) fn could_fit(&self, opening: u32, letters: impl FnOnce() -> Letters) -> bool {
+        match self.opening_mask {
+            0 => self.letters.0 & !letters().0 == 0,
+            mask => opening & mask == self.opening,
+        }
     }
 
-    pub(crate) fn fit<'a>(&'static self, text: &'a str, budget: &Cell<usize>) -> Option<Match<'a>> {
-        Match::attempt(self.steps.get_or_init(|| compile::compile(self.source)), text, budget)
+    #[inline]
+    fn steps(&'static self) -> &'static [Step] {
+        self.steps.get_or_init(|| compile::compile(self.source))
     }
 }
 
@@ -89,6 +98,7 @@ impl Letters {
         bits
     };
 
+    #[inline(never)]
     pub(crate) fn of(text: &str) -> Self {
         let add = |letters, &byte: &u8| letters | Self::BITS[usize::from(byte)];
         let (words, tail) = text.as_bytes().as_chunks::<8>();

@@ -131,14 +131,19 @@ impl Arena {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, parent: u32, key: &Key) -> Option<u32> {
         let owner = &self.containers[parent as usize];
         let [low, high] = filter_bits(key.hash);
         if owner.filter[0] & low == 0 || owner.filter[1] & high == 0 {
             return None;
         }
-        if owner.count > WALKED_MEMBERS {
+        self.search(parent, key)
+    }
+
+    #[inline(never)]
+    fn search(&self, parent: u32, key: &Key) -> Option<u32> {
+        if self.containers[parent as usize].count > WALKED_MEMBERS {
             let indexed = *self.index.get(&slot(parent, key.hash))?;
             if self.is_named(indexed, key) {
                 return Some(indexed);
@@ -194,6 +199,7 @@ impl Arena {
     }
 
     /// Makes the text from `start` on a member, in place of any that has this key.
+    #[inline(always)]
     fn place(&mut self, parent: u32, key: Option<&Key>, start: u32, child: u32) {
         let (end, hash) = (self.text.len() as u32, key.map_or(0, |key| key.hash));
         if let Some(id) = key.and_then(|key| self.find(parent, key)) {

@@ -12,12 +12,12 @@ pub(crate) struct Key<'a> {
 }
 
 impl<'a> Key<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(key: &'a str) -> Self {
         Self::from_escaped(escaped(key))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from_escaped(text: Cow<'a, str>) -> Self {
         Self { hash: hash(text.as_bytes()) as u32, text }
     }

@@ -126,10 +126,10 @@ impl<'t> Node<'t> {
     /// Stores each named capture under its name.
     #[inline(never)]
     pub fn fill(self, captures: &Match) {
-        for (place, value) in captures.fields() {
+        captures.for_each_field(|place, value| {
             let parent = place.parents.map_or(self, |path| self.path(path));
             self.arena.borrow_mut().store(parent.id, Some(&place.key), &value);
-        }
+        });
     }
 
     /// [`Node::fill`], for use in an expression.
