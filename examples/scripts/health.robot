@@ -1,5 +1,5 @@
 *** Settings ***
-Documentation    One router runs IOS XE, has a route to its neighbour, and stays as it is.
+Documentation    One router is healthy, and stays as it is.
 Library          pyats.robot.pyATSRobot
 Library          unicon.robot.UniconRobot
 Library          genie.libs.robot.GenieRobot
@@ -9,9 +9,9 @@ Suite Setup      connect to device "${DEVICE}"
 ${DEVICE}    r1
 
 *** Test Cases ***
-Runs IOS XE
+Runs Release 17
     ${version}=    parse "show version" on device "${DEVICE}"
-    Should Be Equal    ${version}[version][os]    IOS-XE
+    Should Start With    ${version}[version][version]    17.
 
 Has A Route To Its Neighbour
     ${routes}=    execute "show ip route" on device "${DEVICE}"

@@ -74,8 +74,10 @@ pub fn site_packages() -> Option<PathBuf> {
     });
     let candidates =
         pythons.flat_map(|path| [path.join("site-packages"), path.join("dist-packages")]);
+    let our_record = concat!("netsluice-", env!("CARGO_PKG_VERSION"), ".dist-info");
     // `pip install --target` keeps the packages beside `bin`.
-    candidates.chain([prefix.to_owned()]).filter(|path| path.join(LANDMARK).is_dir()).max()
+    let usable = candidates.chain([prefix.to_owned()]).filter(|path| path.join(LANDMARK).is_dir());
+    usable.max_by_key(|path| path.join(our_record).is_dir())
 }
 
 fn versions_in(site_packages: &Path) -> Result<u64> {
