@@ -5,7 +5,7 @@ export NETSLUICE_SHARED ?= $(abspath ../shared)
 PACKAGES = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: bench wheel install-check demo test lint rust-test end-to-end thorough setup wasm-target
+.PHONY: docs bench wheel install-check demo test lint rust-test end-to-end thorough setup wasm-target
 
 demo: wasm-target
 	cargo build --locked --package netsluice
@@ -31,6 +31,9 @@ end-to-end: setup
 
 thorough: end-to-end
 	pytest -m thorough
+
+docs: wasm-target
+	cargo run --quiet --locked --package netsluice -- tools --state-dir target/test-state > docs/tools.md
 
 wheel: setup
 	maturin build --release --out target/wheels

@@ -50,6 +50,8 @@ enum Command {
     Test(commands::test::Args),
     /// Compile the plugins now, as for a container image
     Prepare(commands::prepare::Args),
+    /// Print the reference for the installed tools, as Markdown
+    Tools(host::Places),
     /// Read the audit log
     Audit(commands::audit::Args),
     /// Manage the named tokens of `serve`
@@ -75,6 +77,7 @@ impl Command {
             Self::Yang(command) => commands::yang::run(command),
             Self::Test(args) => commands::test::run(args).await,
             Self::Prepare(args) => commands::prepare::run(args).await,
+            Self::Tools(places) => commands::tools::run(places),
             Self::Audit(args) => commands::audit::run(args),
             Self::Token(args) => commands::token::run(args),
             Self::ClientConfig(args) => commands::client_config::run(args),

@@ -10,4 +10,5 @@ pub mod prepare;
 pub mod serve;
 pub mod test;
 pub mod token;
+pub mod tools;
 pub mod yang;
