@@ -73,7 +73,7 @@ struct Read<'a> {
 }
 
 impl Broker {
-    /// Runs a command that the policy allows and whose class the caller is granted.
+    /// Runs a read that the policy allows and whose class the caller is granted.
     pub async fn read(
         &self,
         caller: &Caller,
@@ -187,6 +187,10 @@ impl Read<'_> {
         );
         let granted =
             judged.and_then(|command| match self.caller.require(grant_for(command.class)) {
+                // Only the change engine sends anything that has an effect.
+                Ok(()) if command.class == Class::Action => Err(ErrorCode::CommandDenied
+                    .error(format!("this is {}, not a read", describe(command.class)))
+                    .with_hint("Use the tool that is meant for this kind of command.")),
                 // The tool may run commands, only not this kind.
                 Err(error)
                     if CLASSES
@@ -206,11 +210,7 @@ impl Read<'_> {
 
     async fn fetch(&self, command: &Command, line: &str) -> Result<Printed> {
         let (gate, name) = (&self.broker.gate, &self.device.name);
-        let attempts = if command.class == Class::Action {
-            1
-        } else {
-            self.options.attempts.clamp(1, MAX_ATTEMPTS)
-        };
+        let attempts = self.options.attempts.clamp(1, MAX_ATTEMPTS);
         let mut attempt = 0;
         loop {
             attempt += 1;
@@ -232,16 +232,6 @@ impl Read<'_> {
         let limits =
             Limits { timeout: self.options.timeout.min(MAX_TIMEOUT), max_bytes: MAX_OUTPUT_BYTES };
         let audited = gate.redact(&self.driver.secrets, line);
-        if command.class == Class::Action {
-            let _lock = gate.locks.exclusive(self.caller, &[name]).await?;
-            let mut lease = self.broker.lease(self.caller, self.device).await?;
-            gate.audit.write(self.caller, name, &audited).and_then(|()| gate.audit.sync())?;
-            let unknown = |error: Error| {
-                ErrorCode::OutcomeUnknown
-                    .error(format!("`{audited}` was sent, but {}", error.message))
-            };
-            return lease.run(line, limits).await.map_err(unknown);
-        }
         loop {
             let mut lease = self.broker.lease(self.caller, self.device).await?;
             gate.audit.send(Some(self.caller), name, &audited)?;

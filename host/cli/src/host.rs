@@ -189,6 +189,10 @@ impl Host {
 
     /// Starts what only a long-running server needs.
     pub fn keep_current(&self) {
+        let changes = self.runtime.changes.clone();
+        tokio::task::spawn_blocking(move || {
+            changes.report_unsettled().into_iter().for_each(|change| changes.recover(change));
+        });
         tokio::spawn(python::prepare_in_background(self.runtime.clone()));
         tokio::spawn(self.runtime.plugins.clone().follow(self.runtime.gate.clone()));
         if let Some((stamp, path)) = self.policy_file.clone() {

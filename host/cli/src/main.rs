@@ -52,6 +52,8 @@ enum Command {
     Prepare(commands::prepare::Args),
     /// Print the reference for the installed tools, as Markdown
     Tools(host::Places),
+    /// Read a planned change and approve it
+    Approve(commands::approve::Args),
     /// Read the audit log
     Audit(commands::audit::Args),
     /// Manage the named tokens of `serve`
@@ -78,6 +80,7 @@ impl Command {
             Self::Test(args) => commands::test::run(args).await,
             Self::Prepare(args) => commands::prepare::run(args).await,
             Self::Tools(places) => commands::tools::run(places),
+            Self::Approve(args) => commands::approve::run(args),
             Self::Audit(args) => commands::audit::run(args),
             Self::Token(args) => commands::token::run(args),
             Self::ClientConfig(args) => commands::client_config::run(args),

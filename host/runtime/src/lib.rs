@@ -13,12 +13,14 @@ use std::sync::Arc;
 
 pub use call::{Outcome, ToolListing};
 use netsluice_broker::Broker;
+use netsluice_changes::Engine;
 use netsluice_gate::Gate;
-use netsluice_models::Models;
+use netsluice_models::{Models, Writes};
 pub use plugins::{
     Bundled, Manifest, ManifestError, Plugin, Plugins, Problem, Registry, ToolEntry,
+    describes_a_shell,
 };
-pub use sandbox::{Mount, Sandbox};
+pub use sandbox::{Mount, Sandbox, compile_for_parent};
 
 /// For whoever asks a plain `cargo install` for what only the Python component does.
 pub const HOW_TO_GET_PYTHON: &str = "Genie, learn, AEtest and Robot need Python support, which comes with \
@@ -38,6 +40,7 @@ pub struct Settings {
 pub struct Runtime {
     pub gate: Arc<Gate>,
     pub broker: Arc<Broker>,
+    pub changes: Arc<Engine>,
     pub models: Arc<Models>,
     pub plugins: Arc<Plugins>,
     pub settings: Settings,
@@ -46,13 +49,25 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(gate: Arc<Gate>, plugins: Arc<Plugins>, settings: Settings) -> Arc<Self> {
+        plugins.report_to(gate.clone());
         let broker = Broker::new(gate.clone(), plugins.clone());
         let models = Models::new(gate.clone(), settings.models.clone());
-        Arc::new(Self { gate, broker, models, plugins, settings, slots: call::Slots::default() })
+        let changes = Engine::new(broker.clone());
+        changes.register(Writes::NAME, Arc::new(Writes(models.clone())));
+        Arc::new(Self {
+            gate,
+            broker,
+            changes,
+            models,
+            plugins,
+            settings,
+            slots: call::Slots::default(),
+        })
     }
 
-    /// Logs out of every device.
+    /// Lets the changes that have begun come to their end, then logs out of every device.
     pub async fn shut_down(&self) {
+        self.changes.shut_down().await;
         tokio::join!(self.broker.close_all(), self.models.close_all());
     }
 }

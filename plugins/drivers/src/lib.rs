@@ -3,6 +3,19 @@
 use netsluice_sdk::{Driver, export_driver};
 
 macro_rules! profile {
+    ($folder:literal, configurable, http) => {
+        concat!(
+            profile!($folder, configurable),
+            include_str!(concat!("../", $folder, "/http.toml"))
+        )
+    };
+    ($folder:literal, configurable) => {
+        concat!(
+            profile!($folder),
+            include_str!(concat!("../", $folder, "/changes.toml")),
+            include_str!("../common/changes.toml"),
+        )
+    };
     ($folder:literal) => {
         concat!(
             include_str!(concat!("../", $folder, "/session.toml")),
@@ -17,16 +30,16 @@ struct Bundled;
 impl Driver for Bundled {
     fn profile(os: &str) -> Option<String> {
         let profile = match os {
-            "asa" => profile!("asa"),
-            "eos" => profile!("eos"),
-            "frr" => profile!("frr"),
+            "asa" => profile!("asa", configurable),
+            "eos" => profile!("eos", configurable, http),
+            "frr" => profile!("frr", configurable),
             "generic" => profile!("generic"),
-            "ios" | "iosxe" => profile!("ios"),
-            "iosxr" => profile!("iosxr"),
-            "junos" => profile!("junos"),
+            "ios" | "iosxe" => profile!("ios", configurable),
+            "iosxr" => profile!("iosxr", configurable),
+            "junos" => profile!("junos", configurable, http),
             "linux" => profile!("linux"),
-            "nxos" => profile!("nxos"),
-            "panos" => profile!("panos"),
+            "nxos" => profile!("nxos", configurable, http),
+            "panos" => profile!("panos", configurable, http),
             "windows" => profile!("windows"),
             _ => return None,
         };

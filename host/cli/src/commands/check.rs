@@ -49,6 +49,10 @@ pub async fn run(args: Args) -> Result {
             check_policy(&args.host, &host.runtime, &mut findings);
             check_plugins(&host.runtime, &mut findings).await;
             check_testbed(&host.runtime, args.connect, &mut findings).await?;
+            match host.runtime.changes.unsettled() {
+                Ok(changes) => changes.iter().for_each(|it| findings.add("error", &it.device, it)),
+                Err(error) => findings.add("error", "changes", error),
+            }
             host.stop().await;
         }
         Err(error) => findings.add("error", "start-up", error),

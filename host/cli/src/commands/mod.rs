@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+pub mod approve;
 pub mod audit;
 pub mod call;
 pub mod check;

@@ -42,6 +42,13 @@ impl Policy {
         }
         Ok(entries.into_iter().map(|entry| entry.statement).collect())
     }
+
+    /// Whether a line could run a command, which not even the restoring of a checkpoint may do.
+    pub fn runs_something(&self, grammar: &Grammar, line: &str) -> bool {
+        let any_device = Subject { name: "", os: "", role: None };
+        let rules = verdict::Rules::new(self, grammar, &any_device, &ConfigTree::default());
+        rules.check_never(&[line::Line::new(grammar.config.style, line)]).is_err()
+    }
 }
 
 impl Grammar {

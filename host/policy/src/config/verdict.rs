@@ -118,7 +118,7 @@ impl<'a> Rules<'a> {
         std::iter::successors(Some(line.clone()), unwrap).take(4).collect()
     }
 
-    fn check_never(&self, readings: &[Line]) -> Result<()> {
+    pub fn check_never(&self, readings: &[Line]) -> Result<()> {
         let rules = &baseline().config;
         let own = if self.syntax.style == Style::Set { &rules.never_set } else { &rules.never };
         match own.iter().chain(&self.syntax.never).find(|glob| readings.iter().any(|line| self.meets(glob, line))) {

@@ -1,7 +1,9 @@
 //! The host's side of each WIT interface. They translate; the gate decides.
 
 mod artifacts;
+mod changes;
 mod cli;
+mod http;
 mod inventory;
 mod netconf;
 mod query;
@@ -14,6 +16,7 @@ pub use cli::DeviceHandle;
 use netsluice_api::manifest::Grant;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_gate::Caller;
+pub(crate) use scripts::run_in;
 
 use crate::bindings::wit;
 use crate::sandbox::Guest;
@@ -39,9 +42,10 @@ impl Access {
 
 impl Guest {
     pub(crate) fn access(&self) -> Result<Access> {
-        self.access
-            .clone()
-            .ok_or_else(|| ErrorCode::GrantDenied.error("drivers and parsers cannot call the host"))
+        self.access.clone().ok_or_else(|| {
+            self.trespassed.store(true, std::sync::atomic::Ordering::Relaxed);
+            ErrorCode::GrantDenied.error("drivers and parsers cannot call the host")
+        })
     }
 
     /// Runs one import's work with the guest's access.

@@ -1,7 +1,9 @@
 //! What a tool or script can ask of the host, one module for each WIT interface.
 
+pub mod changes;
 mod cli;
 pub mod history;
+pub mod http;
 pub mod inventory;
 pub mod netconf;
 pub mod results;

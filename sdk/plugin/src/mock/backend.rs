@@ -1,6 +1,7 @@
 //! The generated imports' signatures, answered from the mock's state.
 
 use super::STATE;
+pub(crate) use super::changes;
 pub(crate) use super::http;
 pub(crate) use super::netconf;
 use crate::bindings::imports::netsluice::plugin as wit;

@@ -1,6 +1,7 @@
 //! A stand-in host for `cargo test`. Its state belongs to the thread, and so to one test.
 
 pub(crate) mod backend;
+pub(crate) mod changes;
 pub(crate) mod http;
 pub(crate) mod netconf;
 

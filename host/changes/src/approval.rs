@@ -1,0 +1,204 @@
+//! A person's side: reading a plan, and approving exactly that.
+
+use std::fmt::Write;
+use std::num::NonZeroU32;
+
+use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_gate::Gate;
+use netsluice_store::random_id;
+use ring::pbkdf2::{self, PBKDF2_HMAC_SHA256};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::history::{HISTORIES, History, Ledger, State};
+use crate::plan::{Job, PLANS, Plan, Progress};
+
+const APPROVER: &str = "approver";
+const ITERATIONS: NonZeroU32 = NonZeroU32::new(600_000).unwrap();
+const SHORTEST_SECRET: usize = 8;
+
+#[derive(Deserialize, Serialize)]
+struct SecretHash {
+    iterations: NonZeroU32,
+    salt: String,
+    hash: [u8; 32],
+}
+
+/// A plan as it was when it was read.
+pub struct Review {
+    pub id: String,
+    pub owner: String,
+    plan: Plan,
+}
+
+/// No tool can reach this.
+pub struct Approvals<'a>(pub &'a Gate);
+
+impl Approvals<'_> {
+    pub fn has_secret(&self) -> Result<bool> {
+        Ok(self.stored_hash()?.is_some())
+    }
+
+    /// `current` must be the secret that is set, if one is.
+    pub fn set_secret(&self, current: &str, new: &str) -> Result<()> {
+        if self.has_secret()? {
+            self.verify(current, "a new approver secret")?;
+        }
+        if new.chars().count() < SHORTEST_SECRET {
+            return Err(ErrorCode::InvalidArgument
+                .error(format!("the secret needs at least {SHORTEST_SECRET} characters")));
+        }
+        let mut stored =
+            SecretHash { iterations: ITERATIONS, salt: random_id() + &random_id(), hash: [0; 32] };
+        pbkdf2::derive(
+            PBKDF2_HMAC_SHA256,
+            ITERATIONS,
+            stored.salt.as_bytes(),
+            new.as_bytes(),
+            &mut stored.hash,
+        );
+        self.0.audit.append("approver_secret", None, None, json!({}))?;
+        Ok(self.0.database.shelf(APPROVER, "").put("secret", &stored)?)
+    }
+
+    /// The plans that wait for approval, oldest first.
+    pub fn waiting(&self) -> Result<Vec<Review>> {
+        let mut reviews = self.unapplied()?;
+        reviews.retain(|review| review.plan.needs_approval && !review.plan.is_approved());
+        Ok(reviews)
+    }
+
+    pub fn review(&self, id: &str) -> Result<Review> {
+        self.unapplied()?.into_iter().find(|review| review.id == id).ok_or_else(|| no_plan(id))
+    }
+
+    pub fn approve(&self, review: &Review, secret: &str) -> Result<()> {
+        let (id, digest) = (&review.id, review.plan.digest());
+        self.verify(secret, id)?;
+        self.0.audit.append(
+            "approval",
+            None,
+            None,
+            json!({"plan_id": id, "digest": digest, "devices": review.devices()}),
+        )?;
+        self.0.audit.sync()?;
+        Plan::shelf(&self.0.database, &review.owner).update(id, |plan: &mut Option<Plan>| {
+            match plan {
+                Some(plan) if plan.digest() == digest => {
+                    plan.approved = Some(digest);
+                    Ok(())
+                }
+                Some(_) => Err(ErrorCode::StalePlan
+                    .error("the plan changed while you were reading it; read it again")),
+                None => Err(no_plan(id)),
+            }
+        })?
+    }
+
+    /// Takes a device as it is, although a change to it was not settled. Returns those changes.
+    /// The secret is needed if one is set.
+    pub fn accept(&self, device: &str, secret: &str) -> Result<Vec<String>> {
+        if self.has_secret()? {
+            self.verify(secret, device)?;
+        }
+        let mut accepted = Vec::new();
+        for History { name, address, .. } in
+            self.0.database.all(HISTORIES)?.into_iter().map(|object| object.value)
+        {
+            if name != device {
+                continue;
+            }
+            Ledger::at(&self.0.database, &name, &address).update(|history| {
+                for record in history.records.iter_mut().filter(|record| !record.state.is_settled()) {
+                    if !matches!(&record.state, State::Running(process) if self.0.processes.is_alive(process)) {
+                        (record.state, record.rollback_point) = (State::Applied, false);
+                        accepted.push(record.id.clone());
+                    }
+                }
+            })?;
+        }
+        if accepted.is_empty() {
+            return Err(ErrorCode::NotFound.error(format!("{device} has no unfinished change")));
+        }
+        self.0.audit.append("acceptance", None, Some(device), json!({"change_ids": accepted}))?;
+        Ok(accepted)
+    }
+
+    fn unapplied(&self) -> Result<Vec<Review>> {
+        let plans = self.0.database.all::<Plan>(PLANS)?.into_iter();
+        let waiting = plans.filter(|object| matches!(object.value.progress, Progress::Waiting));
+        Ok(waiting
+            .map(|object| Review { id: object.key, owner: object.owner, plan: object.value })
+            .collect())
+    }
+
+    fn stored_hash(&self) -> Result<Option<SecretHash>> {
+        Ok(self.0.database.shelf(APPROVER, "").get("secret")?)
+    }
+
+    fn verify(&self, secret: &str, purpose: &str) -> Result<()> {
+        let unset = || {
+            ErrorCode::AuthFailed
+                .error("no approver secret is set; run `netsluice approve --set-secret` first")
+        };
+        let SecretHash { iterations, salt, hash } = self.stored_hash()?.ok_or_else(unset)?;
+        if pbkdf2::verify(PBKDF2_HMAC_SHA256, iterations, salt.as_bytes(), secret.as_bytes(), &hash)
+            .is_ok()
+        {
+            return Ok(());
+        }
+        self.0.audit.append(
+            "denied",
+            None,
+            None,
+            json!({"line": format!("approve: {purpose}"), "error_code": "AUTH_FAILED"}),
+        )?;
+        Err(ErrorCode::AuthFailed.error("that is not the approver secret"))
+    }
+}
+
+impl Review {
+    pub fn time(&self) -> &str {
+        &self.plan.time
+    }
+
+    pub fn devices(&self) -> Vec<&str> {
+        self.plan.devices.iter().map(|planned| planned.name.as_str()).collect()
+    }
+
+    /// All that an approval covers. Nothing in it can move a terminal's cursor.
+    pub fn text(&self) -> String {
+        let mut text = format!("Plan {} by {}, made {}\n", self.id, self.owner, self.plan.time);
+        for planned in &self.plan.devices {
+            let _ = writeln!(
+                text,
+                "\n{} ({}), guarantee {}",
+                planned.name,
+                planned.address,
+                json!(planned.guarantee)
+            );
+            text.extend(
+                planned
+                    .request
+                    .iter()
+                    .flat_map(|item| item.lines())
+                    .map(|line| format!("  > {line}\n")),
+            );
+            text += &planned.diff;
+        }
+        if let Job::Change(order) = &self.plan.job {
+            text.extend(
+                order.checks.checks.iter().map(|check| format!("\nCheck: {}", json!(check))),
+            );
+        }
+        if self.plan.saves {
+            text += "\nThe running configuration is then SAVED to startup.";
+        }
+        text.trim_end().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    }
+}
+
+fn no_plan(id: &str) -> Error {
+    ErrorCode::NotFound
+        .error(format!("no plan `{id}` is waiting; it may have been applied, or have expired"))
+}

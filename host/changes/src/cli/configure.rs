@@ -1,0 +1,506 @@
+//! Configuration lines as a target.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use netsluice_api::manifest::Grant;
+use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_gate::Lane;
+use netsluice_policy::{Changes, Rollback, Statement};
+use netsluice_terminal::Mode;
+use serde_json::json;
+
+use super::config::{render, with_body};
+use super::console::Console;
+use super::profile::{Candidate, Profile, Step, Timer, any_matches};
+use super::{explain, predict};
+use crate::engine::keys;
+use crate::undo::is_lost_connection;
+use crate::{Opening, Place, Report, Snapshot, Target, unified_diff};
+
+pub(super) struct Configure {
+    console: Console,
+    profile: Arc<Profile>,
+    place: Place,
+    lines: Vec<String>,
+    /// Empty if the lines cannot be parsed, which `judge` reports.
+    statements: Vec<Statement>,
+    before: Option<Snapshot>,
+    phase: Phase,
+    is_locked: bool,
+    /// Lines may be waiting in a candidate.
+    is_staged: bool,
+    has_bookmark: bool,
+    facts: Facts,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Preparing,
+    /// The running configuration may have changed.
+    Applying {
+        has_timer: bool,
+    },
+    /// Confirmed or being undone, so a new connection has nothing more to prove.
+    Ending,
+}
+
+#[derive(Default)]
+struct Facts {
+    applied: Vec<String>,
+    output: String,
+    warnings: Vec<String>,
+    diff_source: Option<&'static str>,
+}
+
+impl Configure {
+    pub fn new(console: Console, profile: Arc<Profile>, lines: Vec<String>) -> Self {
+        let statements = console.driver.commands.parse_change(&lines).unwrap_or_default();
+        // The call's audit record is redacted without the driver's rules, and without sections.
+        let placed =
+            statements.iter().map(|statement| (&statement.parents[..], statement.line.as_str()));
+        let unplaced =
+            lines.iter().flat_map(|item| item.lines()).map(|line| (&[][..], line.trim()));
+        for (parents, line) in placed.chain(unplaced.filter(|_| statements.is_empty())) {
+            if console.recorded(parents, line) != console.gate().redact_text(line) {
+                console.caller.withhold(line);
+            }
+        }
+        Self {
+            place: Place::of(&console.device, Lane::Cli, Grant::Configure),
+            statements,
+            before: None,
+            phase: Phase::Preparing,
+            is_locked: false,
+            is_staged: false,
+            has_bookmark: true,
+            facts: Facts::default(),
+            console,
+            profile,
+            lines,
+        }
+    }
+
+    fn recorded(&self, statement: &Statement) -> String {
+        self.console.recorded(&statement.parents, &with_body(&statement.line, &statement.body))
+    }
+
+    async fn inspect(&mut self, profile: &Profile) -> Result<Opening> {
+        self.console.steps(&profile.lock).await?;
+        self.is_locked = true;
+        self.console.steps(&profile.inspect).await?;
+        let has_timer = match &profile.timer {
+            Some(timer) => self.console.try_steps(&timer.available).await?.is_none(),
+            None => false,
+        };
+        let mut before = self.console.snapshot(profile).await?;
+        before.bookmark = (!profile.restore.is_empty()).then(|| self.console.id.clone());
+        self.before = Some(before.clone());
+        let guarantee = if has_timer { Rollback::DeviceTimer } else { Rollback::Host };
+        Ok(Opening {
+            before,
+            guarantee,
+            advice: profile.timer.as_ref().and_then(|timer| timer.advice.clone()),
+        })
+    }
+
+    /// Refuses to remove a section that holds something forbidden, which only the device's lines show.
+    fn judge_against(&self, before: &Snapshot) -> Result<()> {
+        let Console { driver, caller, device, .. } = &self.console;
+        let (gate, running) = (self.console.gate(), self.console.tree(&self.profile, before)?);
+        let judged = gate.policy().judge_config_against(
+            &driver.commands,
+            &self.console.subject(),
+            &self.lines,
+            &running,
+        );
+        judged.map(drop).map_err(|error| {
+            gate.refuse(caller, Some(&device.name), &self.describe().join("\n"), error)
+        })
+    }
+
+    async fn checkpoint(&mut self, profile: &Profile) -> Result<()> {
+        let Some(refusal) = self.console.try_steps(&profile.checkpoint).await? else {
+            return Ok(());
+        };
+        self.has_bookmark = false;
+        // Half a file must never be taken for a configuration.
+        self.leave().await?;
+        self.console.try_steps(&profile.forget).await?;
+        if profile.retype.is_none() {
+            return Err(refusal);
+        }
+        self.facts.warnings.push(format!(
+            "the device keeps no checkpoint, so undoing is done line by line: {}",
+            refusal.message
+        ));
+        Ok(())
+    }
+
+    async fn type_lines(&mut self, profile: &Profile) -> Result<()> {
+        if !self.console.is_configuring() {
+            self.console.steps(&profile.enter).await?;
+        }
+        if !self.console.is_configuring() {
+            return Err(ErrorCode::CommandRejected
+                .error(format!("{} did not enter configuration mode", self.place.name)));
+        }
+        self.is_staged = profile.candidate.is_some();
+        for place in 0..self.statements.len() {
+            let (statement, recorded) =
+                (self.statements[place].clone(), self.recorded(&self.statements[place]));
+            self.type_line(profile, &statement, &recorded).await.map_err(|mut error| {
+                error.message = format!("line {}: {}", statement.number, error.message);
+                error
+                    .with_detail("line_number", statement.number)
+                    .with_detail("failed_line", recorded.as_str())
+            })?;
+            if !self.is_staged {
+                self.facts.applied.push(recorded);
+            }
+        }
+        Ok(())
+    }
+
+    async fn type_line(
+        &mut self,
+        profile: &Profile,
+        statement: &Statement,
+        recorded: &str,
+    ) -> Result<()> {
+        let replies = &profile.replies;
+        let reply = self
+            .console
+            .write(&with_body(&statement.line, &statement.body), recorded, &replies.line_answers)
+            .await?;
+        let said = self.console.quote(&String::from_utf8_lossy(&reply.bytes));
+        self.facts.output.extend(
+            [recorded, &said]
+                .into_iter()
+                .filter(|text| !text.is_empty())
+                .flat_map(|text| [text, "\n"]),
+        );
+        self.console.check(recorded, &reply)?;
+        if reply.mode != Mode::Config {
+            return Err(ErrorCode::CommandRejected
+                .error(format!("`{recorded}` left configuration mode, so no more was sent")));
+        }
+        // The text of a block is echoed, and may say anything.
+        if said.is_empty() || !statement.body.is_empty() {
+            return Ok(());
+        }
+        if any_matches(&replies.refusals, &said) && !any_matches(&replies.remarks, &said) {
+            return Err(ErrorCode::CommandRejected
+                .error(format!("{} refused `{recorded}`: {said}", self.place.name)));
+        }
+        self.facts.warnings.push(format!("line {}: {said}", statement.number));
+        Ok(())
+    }
+
+    /// Leaves configuration mode, dropping what is not committed. If that fails, so does the session.
+    async fn leave(&mut self) -> Result<()> {
+        if !self.console.is_configuring() {
+            return Ok(());
+        }
+        let profile = self.profile.clone();
+        let refusal = self
+            .console
+            .try_steps(profile.candidate.as_ref().map_or(&profile.leave, |it| &it.discard))
+            .await?;
+        if refusal.is_some() || self.console.is_configuring() {
+            self.console.release();
+        } else {
+            self.is_staged = false;
+        }
+        Ok(())
+    }
+
+    async fn steps_then_leave(&mut self, steps: &[Step], leave: &[Step]) -> Result<()> {
+        self.console.steps(steps).await?;
+        if self.console.is_configuring() { self.console.steps(leave).await } else { Ok(()) }
+    }
+
+    /// Drops edits that an earlier connection, or an earlier process, has left in the candidate.
+    async fn abandon(&mut self, profile: &Profile, candidate: &Candidate) -> Result<()> {
+        if self.before.is_none()
+            && let Some(shared) = &candidate.shared
+            && !explain::is_own_diff(&self.statements, &self.console.step(shared).await?)
+        {
+            return Ok(());
+        }
+        if self.console.try_steps(&profile.lock).await?.is_none() {
+            self.console.try_steps(&candidate.abandon).await?;
+        }
+        self.is_staged = false;
+        self.leave().await
+    }
+
+    async fn undo_over_own_connection(&mut self, profile: &Profile) -> Result<()> {
+        let Some(before) = self.before.clone() else { return Ok(()) };
+        let now = self.console.snapshot(profile).await?;
+        if now.matches(&before) { Ok(()) } else { self.restore(&before, &now).await }
+    }
+
+    fn running_timer<'a>(&self, profile: &'a Profile) -> Option<&'a Timer> {
+        profile.timer.as_ref().filter(|_| {
+            self.phase == Phase::Applying { has_timer: true } && !self.console.found_nothing
+        })
+    }
+}
+
+#[async_trait]
+impl Target for Configure {
+    fn place(&self) -> &Place {
+        &self.place
+    }
+
+    fn describe(&self) -> Vec<String> {
+        match self.statements.is_empty() {
+            true => vec![self.console.redact(&self.lines.join("\n"))],
+            false => self
+                .statements
+                .iter()
+                .map(|it| " ".repeat(it.parents.len()) + &self.recorded(it))
+                .collect(),
+        }
+    }
+
+    fn judge(&self) -> Result<Changes> {
+        let (policy, subject) = (self.console.gate().policy(), self.console.subject());
+        policy.judge_config(&self.console.driver.commands, &subject, &self.lines)?;
+        Ok(policy.changes(&subject))
+    }
+
+    async fn open(&mut self) -> Result<Opening> {
+        let profile = self.profile.clone();
+        loop {
+            let was_pooled = self.console.borrow().await?;
+            match self.inspect(&profile).await {
+                Err(error) if was_pooled && error.code == ErrorCode::DeviceUnreachable => {}
+                opening => return opening,
+            }
+        }
+    }
+
+    async fn preview(&mut self, before: &Snapshot) -> Result<String> {
+        self.judge_against(before)?;
+        let profile = self.profile.clone();
+        let diff = profile.candidate.as_ref().and_then(|candidate| candidate.diff.as_ref());
+        if let Some(diff) = diff.filter(|_| self.console.caller.origin.identity.may_write) {
+            self.console.gate().audit.sync()?;
+            self.type_lines(&profile).await?;
+            self.facts.diff_source = Some("device");
+            let shown = self.console.step(diff).await?;
+            return Ok(self.console.redact(&shown));
+        }
+        self.facts.diff_source = Some("predicted");
+        let old = self.console.tree(&profile, before)?.nodes;
+        let new = predict::apply(
+            old.clone(),
+            &self.statements,
+            &profile.lines,
+            self.console.driver.commands.has_set_style(),
+        );
+        let [old, new] = [old, new].map(|nodes| self.console.redact(&render(&nodes)));
+        Ok(unified_diff(&self.place.name, &old, &new))
+    }
+
+    async fn stage(&mut self) -> Result<()> {
+        let (profile, before) = (self.profile.clone(), self.before.clone().unwrap_or_default());
+        self.judge_against(&before)?;
+        self.checkpoint(&profile).await?;
+        let Some(candidate) = &profile.candidate else { return Ok(()) };
+        self.type_lines(&profile).await?;
+        if candidate.overwrites && !self.console.snapshot(&profile).await?.matches(&before) {
+            return Err(ErrorCode::DeviceBusy
+                .error(format!("someone else changed {} meanwhile", self.place.name)));
+        }
+        Ok(())
+    }
+
+    async fn arm(&mut self, length: Duration) -> Result<bool> {
+        let profile = self.profile.clone();
+        let Some(timer) = &profile.timer else { return Ok(false) };
+        self.console.timer = length;
+        if !self.has_bookmark && timer.arm.iter().any(|step| step.send.contains("{bookmark}")) {
+            return Ok(false);
+        }
+        match self.console.try_steps(&timer.arm).await? {
+            Some(refusal) if refusal.code == ErrorCode::DeviceBusy => {
+                self.phase = Phase::Ending;
+                Err(refusal)
+            }
+            Some(refusal) => {
+                self.facts
+                    .warnings
+                    .push(format!("the device's timer did not start: {}", refusal.message));
+                // If it has started after all, it must not undo a change that is reported as kept.
+                self.leave().await?;
+                self.console.try_steps(&timer.confirm).await?;
+                Ok(false)
+            }
+            None => Ok(true),
+        }
+    }
+
+    async fn apply(&mut self, length: Option<Duration>) -> Result<()> {
+        let profile = self.profile.clone();
+        let timer = profile.timer.as_ref().filter(|_| length.is_some());
+        self.phase = Phase::Applying { has_timer: timer.is_some() };
+        let Some(candidate) = &profile.candidate else {
+            self.type_lines(&profile).await?;
+            return self.console.steps(&profile.leave).await;
+        };
+        let commit =
+            self.console.steps(timer.map_or(&candidate.commit, |timer| &timer.commit)).await;
+        // A commit that got no answer may well have been carried out.
+        if commit.as_ref().err().is_none_or(is_lost_connection) {
+            self.facts.applied =
+                self.statements.iter().map(|statement| self.recorded(statement)).collect();
+        }
+        commit?;
+        self.is_staged = false;
+        if timer.is_some_and(|timer| timer.stays) {
+            Ok(())
+        } else {
+            self.steps_then_leave(&[], &profile.leave).await
+        }
+    }
+
+    async fn read(&mut self) -> Result<Snapshot> {
+        let profile = self.profile.clone();
+        if !matches!(self.phase, Phase::Applying { .. }) {
+            self.console.connect().await?;
+            self.console
+                .steps(profile.candidate.as_ref().map_or(&[], |candidate| &candidate.at_rest))
+                .await?;
+            return self.console.snapshot(&profile).await;
+        }
+        // It then goes to the pool, where the checks find it.
+        let mut second = self.console.twin();
+        second.connect().await?;
+        let after = second.snapshot(&profile).await?;
+        if let Some(timer) = self.running_timer(&profile)
+            && let Some(refusal) = second.try_steps(&timer.running).await?
+        {
+            return Err(ErrorCode::ChangeFailed
+                .error(format!("its timer is no longer running: {}", refusal.message)));
+        }
+        Ok(after)
+    }
+
+    async fn confirm(&mut self) -> Result<()> {
+        let profile = self.profile.clone();
+        let steps = self.running_timer(&profile).map_or(&[][..], |timer| &timer.confirm);
+        self.steps_then_leave(steps, &profile.leave).await?;
+        self.phase = Phase::Ending;
+        Ok(())
+    }
+
+    async fn revert(&mut self, timer_may_run: bool) -> Result<()> {
+        let profile = self.profile.clone();
+        let is_recovery = self.before.is_none();
+        let was_applying = matches!(self.phase, Phase::Applying { .. });
+        // A timer that was running before this change could start its own is someone else's.
+        let may_be_own = was_applying
+            || is_recovery
+            || !self.console.timer.is_zero() && self.phase == Phase::Preparing;
+        let timer = profile.timer.as_ref().filter(|_| timer_may_run && may_be_own);
+        let was_connected = self.console.is_connected();
+        self.phase = if timer.is_some() { Phase::Preparing } else { Phase::Ending };
+        self.leave().await?;
+        if was_applying && !was_connected && timer.is_some_and(|timer| timer.ends_with_session) {
+            return Err(
+                ErrorCode::DeviceUnreachable.error("the session that held the timer has ended")
+            );
+        }
+        self.console.connect().await?;
+        self.is_locked |= is_recovery;
+        if let Some(candidate) =
+            profile.candidate.as_ref().filter(|_| self.is_staged || is_recovery)
+        {
+            self.abandon(&profile, candidate).await?;
+        }
+        if let Some(timer) = timer {
+            self.console.try_steps(&timer.revert).await?;
+        }
+        self.phase = Phase::Ending;
+        match was_applying && was_connected {
+            true => self
+                .undo_over_own_connection(&profile)
+                .await
+                .or_else(|error| if is_lost_connection(&error) { Err(error) } else { Ok(()) }),
+            false => Ok(()),
+        }
+    }
+
+    async fn restore(&mut self, wanted: &Snapshot, now: &Snapshot) -> Result<()> {
+        let profile = self.profile.clone();
+        self.phase = Phase::Ending;
+        self.console.connect().await?;
+        let mut now = now.clone();
+        let mut refusal: Option<Error> =
+            Some(ErrorCode::NotFound.error("the device no longer keeps this checkpoint"));
+        if let Some(bookmark) =
+            wanted.bookmark.as_ref().filter(|it| self.has_bookmark || **it != self.console.id)
+        {
+            self.console.bookmark.clone_from(bookmark);
+            refusal = self.console.try_steps(&profile.restore).await?;
+            self.leave().await?;
+            self.console.connect().await?;
+            if profile.retype.is_some() {
+                now = self.console.snapshot(&profile).await?;
+            }
+        }
+        let Some(retype) = &profile.retype else { return refusal.map_or(Ok(()), Err) };
+        let retyped = self.console.retype(&profile, retype, wanted, now).await;
+        self.leave().await?;
+        retyped
+    }
+
+    fn explains(&self, before: &Snapshot, now: &Snapshot) -> bool {
+        let [Ok(old), Ok(new)] =
+            [before, now].map(|snapshot| self.console.tree(&self.profile, snapshot))
+        else {
+            return false;
+        };
+        explain::explains(
+            &self.statements,
+            &old.nodes,
+            &new.nodes,
+            self.console.driver.commands.has_set_style(),
+        )
+    }
+
+    async fn save(&mut self) -> Result<()> {
+        self.console.steps(&self.profile.clone().save).await
+    }
+
+    async fn forget(&mut self, bookmark: &str) {
+        if self.console.is_connected() && (self.has_bookmark || bookmark != self.console.id) {
+            self.console.bookmark = bookmark.to_owned();
+            let _ = self.console.steps(&self.profile.clone().forget).await;
+        }
+    }
+
+    async fn close(&mut self) {
+        let _ = self.leave().await;
+        let profile = self.profile.clone();
+        if std::mem::take(&mut self.is_locked)
+            && !profile.unlock.is_empty()
+            && self.console.connect().await.is_ok()
+        {
+            let _ = self.console.steps(&profile.unlock).await;
+        }
+        self.console.release();
+    }
+
+    fn facts(&self) -> Report {
+        let Facts { applied, output, warnings, diff_source } = &self.facts;
+        let mut facts = keys(json!({"commands_applied": applied, "output": output}));
+        facts.extend((!warnings.is_empty()).then(|| ("warnings".to_owned(), json!(warnings))));
+        facts.extend(diff_source.map(|source| ("diff_source".to_owned(), source.into())));
+        facts
+    }
+}

@@ -1,0 +1,128 @@
+//! Configuration lines on one device or many, and the way back.
+
+use netsluice_sdk::host::changes::{self, Report};
+use netsluice_sdk::{FanOut, Lines, Result, Schema, Tool, tool};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::result;
+
+fn is_changed(report: &Report) -> bool {
+    report.get("changed").is_some_and(|changed| changed == true)
+}
+
+fn applied(device: &str, report: Report) -> Value {
+    let message = match is_changed(&report) {
+        true => {
+            format!("Configuration applied on {device} and verified. It is not saved to startup.")
+        }
+        false => {
+            format!("{device} accepted the lines, and its configuration is the same as before.")
+        }
+    };
+    result(json!({"status": "success", "device": device, "message": message}), report)
+}
+
+#[derive(Deserialize, Schema)]
+pub struct Configure {
+    device_name: String,
+    /// Configuration lines, without `configure terminal`, `end` or `commit`.
+    config_commands: Lines,
+}
+
+/// Apply configuration lines to a device. If a line fails or the device is cut off, the change is
+/// undone: read `outcome`. Nothing is saved to startup.
+#[tool(
+    effect = "destructive", toolset = "change", grants = ["configure"], needs = ["testbed"],
+    device_argument = "device_name",
+)]
+pub fn pyats_configure_device(call: Configure) -> Result<Value> {
+    let mut report = changes::configure(&call.device_name, &call.config_commands.0, true)?;
+    report.shift_remove("diff");
+    Ok(applied(&call.device_name, report))
+}
+
+#[derive(Deserialize, Schema)]
+pub struct ConfigureWithDiff {
+    device_name: String,
+    config_commands: Lines,
+    /// Let pyats_rollback_config choose this change.
+    #[schema(default = true)]
+    save_rollback_snapshot: bool,
+}
+
+/// As pyats_configure_device, and return the diff of the running configuration.
+#[tool(
+    effect = "destructive", toolset = "change", grants = ["configure"], needs = ["testbed"],
+    device_argument = "device_name",
+)]
+pub fn pyats_configure_with_diff(call: ConfigureWithDiff) -> Result<Value> {
+    let mut report = changes::configure(
+        &call.device_name,
+        &call.config_commands.0,
+        call.save_rollback_snapshot,
+    )?;
+    if report.get("diff").is_some_and(|diff| diff == "") {
+        report.insert("diff".to_owned(), "(no diff: the configuration is unchanged)".into());
+    }
+    report.insert("snapshot_saved".to_owned(), call.save_rollback_snapshot.into());
+    Ok(applied(&call.device_name, report))
+}
+
+#[derive(Deserialize, Schema)]
+pub struct ConfigureMany {
+    device_names: Vec<String>,
+    config_commands: Lines,
+}
+
+/// Apply the same lines to many devices at once. Each succeeds or is undone on its own: check
+/// `failed`. For all or none, use plan_change.
+#[tool(
+    effect = "destructive", toolset = "change", grants = ["configure"], calls = ["pyats_configure_device"],
+    needs = ["testbed"], failure_keys = { device = null },
+)]
+pub fn pyats_configure_devices_multi(call: ConfigureMany) -> Result<FanOut> {
+    changes::check_size(&call.device_names)?;
+    FanOut::call(
+        pyats_configure_device::NAME,
+        &call.device_names,
+        json!({"config_commands": call.config_commands}),
+    )
+}
+
+/// The same as pyats_configure_devices_multi.
+#[tool(
+    effect = "destructive", toolset = "change", grants = ["configure"], calls = ["pyats_configure_device"],
+    needs = ["testbed"], failure_keys = { device = null },
+)]
+pub fn pyats_pcall_configure_devices(call: ConfigureMany) -> Result<FanOut> {
+    Ok(pyats_configure_devices_multi(call)?.with("concurrency", FanOut::PCALL))
+}
+
+#[derive(Deserialize, Schema)]
+pub struct RollBack {
+    device_name: String,
+    /// Go back to before this change, not only the latest.
+    checkpoint_id: Option<String>,
+}
+
+/// Undo your latest change that is still in force on a device, and verify the result. Each call
+/// goes back one more. Refused if someone else has changed the device since.
+#[tool(
+    effect = "destructive", toolset = "change", needs = ["testbed"], device_argument = "device_name",
+    grants = ["configure", "netconf_read", "netconf_write", "http_read", "http_write"],
+)]
+pub fn pyats_rollback_config(call: RollBack) -> Result<Value> {
+    let device = &call.device_name;
+    let mut report =
+        changes::roll_back(device, call.checkpoint_id.as_deref().filter(|id| !id.is_empty()))?;
+    let message = match is_changed(&report) {
+        true => format!("{device} is rolled back, and reads as its checkpoint does."),
+        false => format!("{device} was already at its checkpoint."),
+    };
+    let lines = report.shift_remove("checkpoint_lines");
+    Ok(result(
+        json!({"status": "success", "device": device, "message": message, "snapshot_lines": lines}),
+        report,
+    ))
+}
