@@ -1,0 +1,89 @@
+"""Changes on real FRR routers, which have neither a timer nor a checkpoint."""
+
+import json
+
+import pytest
+from harness import ssh_device, wait_until, write_testbed
+
+POLICY = 'cli_policy: {allowed_config: ["*", "no router ospf"]}'
+PEER = "198.51.100.2"
+ESTABLISHED = {"command": f"show bgp neighbors {PEER}", "include": "BGP state = Established"}
+
+
+def config(server):
+    return server.ok("pyats_show_running_config", device_name="r1")["output"]
+
+
+def is_established(server):
+    output = server.ok("pyats_run_show_command", device_name="r1", command=ESTABLISHED["command"], raw=True)["output"]
+    return ESTABLISHED["include"] in output
+
+
+@pytest.fixture
+def server(frr, agent):
+    server = agent("--max-rpcs-per-minute", 0, testbed=frr.testbed, policy=POLICY)
+    wait_until(lambda: is_established(server), "BGP")
+    before = config(server)
+    yield server
+    assert config(server) == before
+
+
+CHANGES = {
+    "adds, alters and removes": f"""
+        interface eth0
+         description uplink; do not delete
+         ip ospf hello-interval 2
+        interface lo
+         ip address 192.0.2.77/32
+        ip route 10.99.0.0/16 blackhole
+        no ip route 203.0.113.64/26 blackhole
+        ip prefix-list OWN seq 5 permit 192.0.2.0/24 le 32
+        route-map OUT permit 10
+         match ip address prefix-list OWN
+         set metric 50
+        router bgp 65001
+         neighbor {PEER} description the other router
+         neighbor 198.51.100.9 remote-as 65009
+         neighbor 198.51.100.9 password PlantedKey
+         address-family ipv4 unicast
+          no redistribute static
+          neighbor {PEER} route-map OUT out
+    """,
+    "removes sections": f"no router ospf\nrouter bgp 65001\n no neighbor {PEER}\n bgp ebgp-requires-policy",
+    "adds sections": "interface dummy9\n description spare\nrouter bgp 65001\n address-family ipv6 unicast\n  network 2001:db8::/32",
+    "overwrites values": f"router ospf\n ospf router-id 192.0.2.99\nrouter bgp 65001\n neighbor {PEER} timers connect 7",
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change_rolls_back_to_an_identical_configuration(server, name):
+    before = config(server)
+    result = server.ok("pyats_configure_with_diff", device_name="r1", config_commands=CHANGES[name])
+    assert result["guarantee"] == "host" and config(server) != before
+    undone = server.ok("pyats_rollback_config", device_name="r1")
+    assert config(server) == before
+    assert "Planted" not in json.dumps([result, undone, server.audit()])
+
+
+@pytest.mark.parametrize("bad", ["ip adress 10.0.0.1/24", "neighbor 198.51.100.77 description unknown peer"])
+def test_a_bad_third_line_leaves_nothing_behind(server, bad):
+    lines = ["router bgp 65001", f"neighbor {PEER} description half done", bad, "bgp deterministic-med"]
+    failure = server.fails("COMMAND_REJECTED", "pyats_configure_device", device_name="r1", config_commands=lines)
+    assert (failure["line_number"], failure["outcome"], failure["commands_undone"]) == (3, "restored", lines[:2])
+
+
+def test_a_change_that_drops_bgp_fails_its_check_and_is_undone(server):
+    lines = ["router bgp 65001", f"neighbor {PEER} shutdown"]
+    plan = server.ok("plan_change", device_names=["r1"], config_commands=lines, checks=[ESTABLISHED], wait_sec=1)
+    failure = server.fails("CHANGE_FAILED", "apply_change", plan_id=plan["plan_id"])
+    assert (failure["outcome"], failure["failed_check"]["command"]) == ("restored", ESTABLISHED["command"])
+    wait_until(lambda: is_established(server), "BGP")
+
+
+def test_a_rejected_line_is_noticed_under_the_wrong_driver(server, frr, agent, tmp_path):
+    testbed = write_testbed(tmp_path / "wrong.yaml", r1=ssh_device("iosxe", frr.port, "r1", frr.password))
+    lines = ["interface lo", "description half done", "no such thing"]
+    failure = agent(testbed=testbed, policy=POLICY).call(
+        "pyats_configure_device", device_name="r1", config_commands=lines
+    )
+    assert (failure["line_number"], failure["outcome"]) == (3, "restored"), failure
