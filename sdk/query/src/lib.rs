@@ -7,7 +7,7 @@ mod chain;
 mod diff;
 mod dq;
 mod paths;
-mod python;
+pub mod python;
 mod volatile;
 
 pub use diff::{Change, Diff, Kind, Mode, Options, diff};

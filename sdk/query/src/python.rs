@@ -9,7 +9,7 @@ use serde_json::{Number, Value};
 use crate::invalid;
 
 /// `==`, for which `1`, `1.0` and `True` are the same.
-pub(crate) fn equal(a: &Value, b: &Value) -> bool {
+pub fn equal(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Array(a), Value::Array(b)) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b))
@@ -25,7 +25,7 @@ pub(crate) fn equal(a: &Value, b: &Value) -> bool {
 }
 
 /// `str()` of a scalar.
-pub(crate) fn text(value: &Value) -> Option<Cow<'_, str>> {
+pub fn text(value: &Value) -> Option<Cow<'_, str>> {
     Some(match value {
         Value::Null => "None".into(),
         Value::Bool(true) => "True".into(),

@@ -1,5 +1,7 @@
 //! Runs a script for a tool, and reserves devices for the length of a run.
 
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::time::Duration;
 
 use netsluice_api::manifest::Grant;
@@ -54,15 +56,18 @@ impl Guest {
     async fn reserve_devices(&mut self, names: &[String]) -> Result<()> {
         let access = self.access()?;
         access.require(Grant::Scripts)?;
+        if access.caller.origin.cancel.is_cancelled() {
+            return Err(ErrorCode::Cancelled.error("the call was cancelled"));
+        }
         let gate = &access.runtime.gate;
-        let mut wanted = std::collections::BTreeSet::new();
+        let mut wanted = BTreeSet::new();
         for name in names {
             wanted.insert(gate.device(&access.caller, name)?.name.clone());
         }
         for name in wanted {
-            if !self.reserved.contains_key(&name) {
-                let locks = gate.locks.exclusive(&access.caller, &[name.as_str()]).await?;
-                self.reserved.insert(name, locks);
+            if let Entry::Vacant(place) = self.reserved.entry(name) {
+                let locks = gate.locks.exclusive(&access.caller, &[place.key().as_str()]).await?;
+                place.insert(locks);
             }
         }
         Ok(())
@@ -92,9 +97,22 @@ async fn run_script(
     let limits = Limits { wall: timeout, ..Limits::asked(script.memory_mib, script.cpu_sec) };
     let mounts = plugins.mounts_for(plugin, &script.mounts);
     let setup = Setup { limits, mounts, access: Some(access) };
-    let mut instance = plugins.sandbox.instantiate(plugin, setup).await?;
+    run_in(&plugins.sandbox, plugin, setup, &language, &source, &arguments).await
+}
+
+/// Calls the `run` of an interpreter, or of a component that is itself the script.
+pub(crate) async fn run_in(
+    sandbox: &crate::Sandbox,
+    plugin: &std::sync::Arc<crate::Plugin>,
+    setup: Setup,
+    language: &str,
+    source: &str,
+    arguments: &str,
+) -> Result<Outcome> {
+    let (limits, arguments) = (setup.limits, arguments.to_owned());
+    let mut instance = sandbox.instantiate(plugin, setup).await?;
     instance.store.data_mut().is_script = true;
-    let answer = call_export!(instance, run_script.call_run(&language, &source, &arguments));
+    let answer = call_export!(instance, run_script.call_run(language, source, &arguments));
 
     let guest = instance.store.data();
     let printed = [guest.stdout.contents(), guest.stderr.contents()];

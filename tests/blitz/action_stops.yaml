@@ -1,0 +1,9 @@
+- passes_and_goes_on:
+    - compare: {continue: false, items: ["1 == 1"]}
+- stops:
+    - execute: {device: r1, command: show version, include: [JUNOS], continue: false}
+    - compare: {items: ["1 == 1"]}
+- after:
+    - compare: {items: ["1 == 1"]}
+- cleanup_after:
+    - compare: {items: ["1 == 1"]}

@@ -1,0 +1,6 @@
+- stops:
+    - parallel:
+        - compare: {continue: false, items: ["1 == 2"]}
+        - compare: {items: ["1 == 1"]}
+- after:
+    - compare: {items: ["1 == 1"]}

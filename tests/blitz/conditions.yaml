@@ -1,0 +1,25 @@
+- numbers:
+    - compare: {items: ["5 == 5.0", "10 > 9", "5 >= 5", "4 < 5", "5 <= 5", "5 != 6", "-1 < 0"]}
+- greater_is_strict:
+    - compare: {items: ["5 > 5"]}
+- less_is_strict:
+    - compare: {items: ["5 < 5"]}
+- text:
+    - compare: {items: ["up == up", "up != down", "'a b' == 'a b'", "17.3.1 == 17.3.1"]}
+- text_has_no_order:
+    - compare: {items: ["b > a"]}
+- case_counts:
+    - compare: {items: ["Up == up"]}
+- left_to_right:
+    - compare: {items: ["1 == 1 or 2 == 2 and 3 == 4"]}
+- brackets:
+    - compare: {items: ["1 == 1 or (2 == 2 and 3 == 4)", "(1 == 2 or 3 == 3) and (4 == 4)"]}
+- one_of_several_fails:
+    - compare: {items: ["1 == 1", "1 == 2", "2 == 2"]}
+- another_status:
+    - compare: {items: ["1 == 1"], result_status: passx}
+    - sleep: {sleep_time: 0.01}
+- twice:
+    - compare: {items: ["1 == 1"]}
+- twice:
+    - compare: {items: ["1 == 2"]}

@@ -1,0 +1,5 @@
+- stops:
+    - compare: {items: ["1 == 2"]}
+    - compare: {continue: false, items: ["1 == 1"]}
+- after:
+    - compare: {items: ["1 == 1"]}

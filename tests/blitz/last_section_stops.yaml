@@ -1,0 +1,2 @@
+- stops:
+    - compare: {continue: false, items: ["1 == 2"]}

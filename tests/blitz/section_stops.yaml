@@ -1,0 +1,11 @@
+- passes_and_goes_on:
+    - continue: false
+    - compare: {items: ["1 == 1"]}
+- stops:
+    - continue: false
+    - compare: {items: ["1 == 2"]}
+    - compare: {items: ["1 == 1"]}
+- after:
+    - compare: {items: ["1 == 1"]}
+- cleanup_after:
+    - compare: {items: ["1 == 1"]}

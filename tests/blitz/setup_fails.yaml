@@ -1,0 +1,12 @@
+- before:
+    - compare: {items: ["1 == 1"]}
+- setup_first:
+    - compare: {items: ["1 == 2"]}
+- setup_second:
+    - compare: {items: ["1 == 1"]}
+- after:
+    - compare: {items: ["1 == 1"]}
+- cleanup_after:
+    - compare: {items: ["1 == 1"]}
+- last:
+    - compare: {items: ["1 == 1"]}
