@@ -2,7 +2,7 @@
 
 use crate::profile::Profile;
 
-/// How much of a command's start or end identifies an echo that was scrolled or repainted.
+/// How much of a command identifies an echo that was scrolled or repainted.
 const TELLING: usize = 10;
 
 /// Blanks are left out of every comparison, because wrapping adds and drops them.
@@ -61,7 +61,8 @@ impl Echo {
     /// Whether `shown` is the line scrolled sideways, repainted, masked, or with its words completed.
     fn resembles(&self, shown: &[u8]) -> bool {
         let typed = &self.typed;
-        if shown.ends_with(typed) {
+        let scrolled = &shown[shown.iter().take_while(|byte| b"$<.".contains(byte)).count()..];
+        if shown.ends_with(typed) || (scrolled.len() > 3 && typed.ends_with(scrolled)) {
             return true;
         }
         let mut letters = shown.iter();
@@ -69,9 +70,9 @@ impl Echo {
             && typed.iter().all(|byte| letters.any(|shown| shown == byte));
         let shares = |part: &[u8]| shown.windows(TELLING).any(|window| window == part);
         let Some(last) = typed.len().checked_sub(TELLING) else { return completed };
-        // After part of the echo, a line that starts like the command is output that quotes it.
+        // After part of the echo, only its end counts: the rest may be output that quotes it.
         shares(&typed[last..])
-            || (self.seen == 0 && (completed || shown.starts_with(&typed[..TELLING])))
+            || (self.seen == 0 && (completed || typed.chunks_exact(TELLING).any(shares)))
     }
 }
 

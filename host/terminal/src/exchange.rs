@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use crate::Pace;
 use crate::echo::{Echo, Verdict};
-use crate::keys::CTRL_C;
+use crate::keys::{CTRL_C, DELETE};
 use crate::link::{FOREVER, Link};
 use crate::profile::{PagerKey, Pattern, Profile, Prompt, matches};
 use crate::reply::{Complaint, Reply, set_aside};
@@ -24,6 +24,8 @@ pub(crate) struct Terminal {
     pub prompt: Prompt,
     /// Whether the device echoes what is typed; unknown until the first command.
     pub echoes: Option<bool>,
+    /// Whether keys reach the device only with Enter.
+    pub line_buffered: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +53,7 @@ enum Step {
     Ask,
     AwaitText,
     Page(PagerKey),
+    PageByLine,
     /// Press Enter, to see whether the prompt comes back.
     Nudge(Doubt),
     Interrupt,
@@ -146,6 +149,7 @@ impl<'a> Exchange<'a> {
                 Step::Ask => return Ok(End::Question(lossy(text))),
                 Step::AwaitText => return Ok(End::Text),
                 Step::Page(key) => self.page(key, start).await?,
+                Step::PageByLine => self.page_by_line(start).await?,
                 Step::Nudge(doubt) => {
                     self.doubt = Some(doubt);
                     self.answer(self.terminal.profile.enter()).await?;
@@ -180,6 +184,7 @@ impl<'a> Exchange<'a> {
 
     /// The output so far, without the prompt and what is not an answer.
     pub fn reply(self) -> Result<Reply> {
+        let shows_log = self.shows_log();
         let Terminal { link, profile, prompt, .. } = self.terminal;
         let mut bytes = link.screen.take();
         let mut notices = Vec::new();
@@ -201,9 +206,7 @@ impl<'a> Exchange<'a> {
             }
         }
         set_aside(&mut bytes.drain(..self.start).collect(), &mut notices, profile);
-        if !profile.syslog.as_ref().is_some_and(|syslog| {
-            self.purpose == Purpose::Read && syslog.shown_by.is_match(self.line)
-        }) {
+        if !shows_log {
             set_aside(&mut bytes, &mut notices, profile);
         }
         let written = bytes.trim_ascii_end().len();
@@ -225,6 +228,12 @@ impl<'a> Exchange<'a> {
             notices,
             question: None,
         })
+    }
+
+    fn shows_log(&self) -> bool {
+        let syslog = self.terminal.profile.syslog.as_ref();
+        self.purpose == Purpose::Read
+            && syslog.is_some_and(|syslog| syslog.shown_by.is_match(self.line))
     }
 
     fn follow_echo(&mut self) {
@@ -317,11 +326,9 @@ impl<'a> Exchange<'a> {
         let floor = self.floor.max(self.start).max(text.len().saturating_sub(4 * LONGEST_PROMPT));
         // A line-buffered terminal echoes the space and waits for Enter.
         if self.paged == Some((PagerKey::Space, link.screen.line_start()))
-            && !line.is_empty()
-            && line.len() < 3
-            && line.trim_ascii().is_empty()
+            && matches!(line, b" " | b"  ")
         {
-            return (pace.quiet, Step::Page(PagerKey::Enter));
+            return (pace.patience, Step::PageByLine);
         }
         match self.purpose {
             Purpose::Text => (pace.settle, Step::AwaitText),
@@ -329,6 +336,10 @@ impl<'a> Exchange<'a> {
                 (pace.settle, Step::AwaitText)
             }
             Purpose::OpenText => (pace.patience, Step::AwaitText),
+            // A message may have taken the prompt's place.
+            Purpose::Read if self.resting().buried && !self.shows_log() => {
+                (pace.patience, Step::Nudge(Doubt { start: text.len(), line: prompt.text.clone() }))
+            }
             // The prompt may have come, and then a message that the driver does not know.
             _ => lines_from_end(text, floor)
                 .take_while(|(_, line)| profile.question(line.trim_ascii()).is_none())
@@ -377,8 +388,19 @@ impl<'a> Exchange<'a> {
             || self.line.split(' ').any(|word| word.as_bytes().starts_with(&other.host))
     }
 
+    /// Takes back the space, and pages with Enter from now on.
+    async fn page_by_line(&mut self, marker: usize) -> Result<()> {
+        let Terminal { link, pace, line_buffered, .. } = &mut *self.terminal;
+        *line_buffered = true;
+        link.press(&[DELETE]).await?;
+        while !link.screen.line().is_empty() && link.hear(pace.quiet).await? {}
+        while link.hear(pace.settle).await? {}
+        self.page(PagerKey::Enter, marker).await
+    }
+
     async fn page(&mut self, key: PagerKey, marker: usize) -> Result<()> {
-        let Terminal { link, profile, pace, .. } = &mut *self.terminal;
+        let Terminal { link, profile, pace, line_buffered, .. } = &mut *self.terminal;
+        let key = if *line_buffered { PagerKey::Enter } else { key };
         link.screen.scrub(marker);
         self.paged = Some((key, marker));
         match key {

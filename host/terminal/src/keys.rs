@@ -5,6 +5,7 @@ use netsluice_api::{ErrorCode, Result};
 use crate::profile::{HelpKeys, Profile};
 
 pub(crate) const CTRL_C: u8 = 0x03;
+pub(crate) const DELETE: u8 = 0x7f;
 const CTRL_V: u8 = 0x16;
 
 /// A command, with Enter.

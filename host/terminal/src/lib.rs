@@ -27,6 +27,11 @@ pub use profile::{Pattern, Profile};
 pub use reply::{Complaint, ComplaintKind, Reply};
 pub use session::Session;
 
+/// The text that a terminal would show for these bytes.
+pub fn render(bytes: &[u8]) -> Vec<u8> {
+    screen::Screen::render(bytes)
+}
+
 /// Judges and audits each line that a session types of its own accord. It never sees a password.
 pub trait Sentry: Send + Sync {
     /// `COMMAND_DENIED` makes the session do without the line where it can. Other errors end it.

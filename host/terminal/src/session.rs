@@ -254,7 +254,7 @@ impl Session {
     }
 }
 
-/// Some accounts ignore the command and start a program of their own, which then shows a prompt or waits.
+/// Some accounts ignore the command and start a program of their own, which prompts, waits or just ends.
 async fn runs_without_terminal(
     ssh: &SshConnection,
     profile: &Profile,
@@ -268,10 +268,10 @@ async fn runs_without_terminal(
     let Limits { timeout: limit, max_bytes } = context.limits();
     match timeout(limit / 3, ssh.exec(check, max_bytes)).await {
         Ok(Ok(output)) => {
-            let shown = Screen::render(&output.stdout);
-            Ok(!lines_from_end(&shown, 0)
-                .take(3)
-                .any(|(_, line)| profile.prompt(line.trim_ascii()).is_some()))
+            let shown = Screen::render(&[output.stdout, output.stderr].concat());
+            let is_prompt = |(_, line): (_, &[u8])| profile.prompt(line.trim_ascii()).is_some();
+            let ignored = shown.is_empty() && output.status == Some(0);
+            Ok(!ignored && !lines_from_end(&shown, 0).take(3).any(is_prompt))
         }
         Ok(Err(error))
             if !matches!(error.code, ErrorCode::Unsupported | ErrorCode::LimitExceeded) =>

@@ -40,7 +40,7 @@ impl Terminal {
         link.screen.take();
         pace.quiet = pace.quiet.max(round_trip);
         pace.patience = pace.patience.max(3 * round_trip);
-        let mut terminal = Self { link, profile, pace, prompt, echoes: None };
+        let mut terminal = Self { link, profile, pace, prompt, echoes: None, line_buffered: false };
         terminal.reach_exec_mode(context).await?;
         if !terminal.set_up(context).await? {
             terminal.start_cli(context).await?;

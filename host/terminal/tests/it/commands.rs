@@ -74,6 +74,7 @@ async fn log_messages_are_set_aside_wherever_they_land() {
         format!("show ip arp\na\n000123: {LOG}\nb\nr1#"),
         format!("show ip arp\na\nb\nr1#\n{LOG}\n{LOG}\n"),
         format!("show ip arp\na\nb\nr1#{LOG}\n"),
+        format!("show ip arp\na\nb\n{LOG}\n"),
         format!("show ip arp\na\nb\nr1#\n{LOG}\nr1#"),
     ] {
         assert_output(Device::ios(), "show ip arp", &response, "a\nb\n").await;
@@ -114,6 +115,7 @@ async fn a_wrapped_or_redrawn_echo_is_recognised() {
     for echo in [
         format!("{head}\n{tail}"),
         format!("{head} \r{tail}"),
+        format!("{head} \r{} \r{}", &tail[..28], &tail[28..]),
         format!("{head}{back}${tail}        \x08\x08\x08\x08\x08\x08\x08\x08"),
         format!("{head}{back}${tail}\rr1#{head}$"),
         format!("{head}\x1b[43Dr1#{command}"),
