@@ -62,6 +62,10 @@ def test_devices_execute_parse_and_learn_through_the_gate(agent, simulator):
     assert "show clock" in json.dumps(server.audit())
 
 
+def test_an_os_that_genie_lacks_is_parsed_by_the_other_engines(agent, frr):
+    passes(agent(testbed=frr.testbed), "assert testbed.devices['r1'].parse('show ip route').q.contains('connected')")
+
+
 def test_connecting_to_a_dead_device_fails_the_section(agent, simulator):
     lab = simulator()
     server = agent(testbed=lab.testbed)

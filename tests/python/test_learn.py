@@ -1,9 +1,10 @@
 """Learning features, and comparing snapshots of them."""
 
+import functools
 import json
 
 import pytest
-from harness import PACKAGES
+from harness import PACKAGES, wait_until
 from scripting import TOOL, script
 
 LEARN = "pyats_learn_feature"
@@ -80,11 +81,12 @@ def test_a_failed_read_or_unknown_feature_is_an_error(agent, simulator):
 
 
 def test_a_diff_shows_changes_and_only_counts_counters(agent, simulator):
-    lab = simulator("--clock-speed", 1000)
+    lab = simulator()
     server = agent(testbed=lab.testbed, policy="cli_policy: {allowed_config: ['interface *', 'shutdown']}")
-    for label in ("a", "b"):
-        saved = server.ok(LEARN, device_name="router-1", feature="interface", snapshot_label=label)
-        assert saved["snapshot_saved"] == label
+    learn = functools.partial(server.ok, LEARN, device_name="router-1", feature="interface")
+    first = learn(snapshot_label="a")
+    assert first["snapshot_saved"] == "a"
+    wait_until(lambda: learn(snapshot_label="b")["learned"] != first["learned"], "the counters to move", 10)
     server.ok("pyats_configure_device", device_name="r1", config_commands="interface GigabitEthernet4\nshutdown")
     server.ok(LEARN, device_name="r1", feature="interface", snapshot_label="c")
 

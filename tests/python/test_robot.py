@@ -46,7 +46,7 @@ def test_the_keywords_reach_devices(agent, simulator):
     tests = outcomes(result)
     assert [tests[name] for name in ("Connect", "Read", "Disconnect")] == [("PASS", "")] * 3
     assert tests["Count"][1].startswith("Expected '99', but found")
-    assert "+ enabled: False" in tests["Compare"][1]
+    assert "+  enabled: False" in tests["Compare"][1]
     assert 'run trigger "TriggerShutNoShutBgp"' in tests["Lacking"][1]
     assert (result["overall_result"], result["returncode"], result["stderr"]) == ("FAILED", 3, "")
 
