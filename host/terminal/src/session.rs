@@ -77,7 +77,7 @@ impl Session {
     }
 
     fn new(terminal: Option<Terminal>, profile: Arc<Profile>, context: Context<'_>) -> Self {
-        let label = context.connection.endpoint.label.clone();
+        let label = context.place();
         Self { label, profile, ssh: None, terminal, own_limits: context.limits(), in_step: true }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use netsluice_api::{Error, ErrorCode, Result};
-use netsluice_transport::Stream;
+use netsluice_transport::{Stream, route_note};
 
 use crate::dialogue::Outcome;
 use crate::exchange::{End, Exchange, Purpose, Terminal};
@@ -14,6 +14,11 @@ use crate::reply::Reply;
 use crate::{Limits, Mode, Origin, Pace, Sentry, keys};
 
 impl Context<'_> {
+    /// How messages name the device.
+    pub fn place(&self) -> String {
+        self.connection.endpoint.label.clone() + &route_note(&self.connection.endpoint)
+    }
+
     /// For the login, and for each line that follows it.
     pub fn limits(&self) -> Limits {
         Limits { timeout: self.connection.endpoint.connect_timeout, max_bytes: 1 << 20 }
@@ -35,7 +40,7 @@ impl Terminal {
         mut pace: Pace,
         context: Context<'_>,
     ) -> Result<Self> {
-        let mut link = Link::new(stream, &context.connection.endpoint.label, context.limits());
+        let mut link = Link::new(stream, &context.place(), context.limits());
         let (prompt, round_trip) = Login::run(&mut link, &profile, pace, context).await?;
         link.screen.take();
         pace.quiet = pace.quiet.max(round_trip);

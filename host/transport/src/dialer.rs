@@ -144,6 +144,11 @@ impl Dialer {
     }
 }
 
+/// Words to follow a device's name, since a lost connection may be a jump host's doing. Empty if it has none.
+pub fn route_note(endpoint: &Endpoint) -> String {
+    endpoint.jump_hosts.iter().rev().map(|jump| format!(" behind {}", jump.label)).collect()
+}
+
 /// A device or a jump host, with its options resolved.
 pub(crate) struct Hop {
     pub endpoint: Endpoint,
@@ -175,7 +180,7 @@ impl Hop {
         let name = if *label == address { address } else { format!("{label} ({address})") };
         match &self.towards {
             Some(device) => format!("jump host {name} on the way to {device}"),
-            None => name,
+            None => name + &route_note(&self.endpoint),
         }
     }
 

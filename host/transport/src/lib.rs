@@ -13,7 +13,7 @@ mod telnet;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
-pub use dialer::Dialer;
+pub use dialer::{Dialer, route_note};
 pub use failure::{excerpt, mentions_session_limit};
 pub use guard::{LoginGuard, LoginPermit};
 pub use ssh::{Acknowledge, ExecOutput, SshConnection};

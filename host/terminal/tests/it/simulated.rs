@@ -236,7 +236,13 @@ async fn a_changed_host_key_is_refused_before_any_password_is_sent() {
 async fn a_jump_host_carries_every_protocol_and_is_named_when_it_fails() {
     Bench::with(Platform::Iosxe, true, "behind-bastion").await.assert_works().await;
     let mut bench = Bench::new("behind-bastion").await;
-    bench.assert_works().await;
+    let mut session = bench.open().await;
+    bench.lab.device("bastion").unwrap().drop_connections();
+    let error = session.run("show version", LIMITS).await.unwrap_err();
+    assert!(
+        error.code == ErrorCode::DeviceUnreachable && error.message.contains("bastion"),
+        "{error}"
+    );
 
     bench.lab.set_fault("bastion:no-forwarding").unwrap();
     let error = bench.refusal().await;
