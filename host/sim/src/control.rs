@@ -18,6 +18,7 @@ enum Request {
     ClearFault { device: Option<String>, fault: Option<String> },
     Configure { device: String, lines: Vec<String> },
     Run { device: String, lines: Vec<String> },
+    Replay { device: String, outputs: HashMap<String, String> },
     DropConnections { device: String },
     Netconf { device: String, request: Value },
 }
@@ -99,6 +100,7 @@ impl Controller<'_> {
                 };
                 return Ok(lines.iter().map(|line| shell.run(line)).collect());
             }
+            Request::Replay { device, outputs } => lab.device(&device)?.replay(outputs),
             Request::DropConnections { device } => lab.device(&device)?.drop_connections(),
             Request::Netconf { device, request } => {
                 let server = lab

@@ -1,6 +1,6 @@
 //! One simulated device: what tests may read from it and do to it.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::sync::atomic::Ordering::SeqCst;
@@ -17,6 +17,7 @@ use crate::config::{Cursor, Rejection, fault_lines, render};
 use crate::fault::{Fault, Faults, Setting};
 use crate::lab::Shared;
 use crate::network::{Commit, Identity, Site};
+use crate::server::Protocol;
 use crate::{Platform, Shell, SimError, Subsystem};
 
 /// Who makes the changes that come from outside the lab's account.
@@ -31,8 +32,11 @@ struct Inner {
     role: Role,
     port: u16,
     telnet_port: Option<u16>,
+    https_port: OnceLock<u16>,
     shared: Arc<Shared>,
     faults: Mutex<Faults>,
+    /// What to print for a command line instead of running it.
+    recordings: Mutex<HashMap<String, String>>,
     fault_switch: Notify,
     netconf: Mutex<Option<Arc<dyn Subsystem>>>,
     received: Mutex<VecDeque<String>>,
@@ -84,6 +88,10 @@ impl Device {
 
     pub fn telnet_port(&self) -> Option<u16> {
         self.0.telnet_port
+    }
+
+    pub fn https_port(&self) -> Option<u16> {
+        self.0.https_port.get().copied()
     }
 
     pub fn username(&self) -> &'static str {
@@ -165,6 +173,11 @@ impl Device {
         self.faults().active().into_iter().try_for_each(|fault| self.switch_off(fault))
     }
 
+    /// Makes the device print these outputs for these exact command lines, and forget earlier ones.
+    pub fn replay(&self, outputs: HashMap<String, String>) {
+        *self.0.recordings.lock() = outputs;
+    }
+
     /// Applies configuration lines as another user would: all of them, or none.
     pub fn configure(&self, lines: &[impl AsRef<str>]) -> Result<(), SimError> {
         self.with_site(|site, at| {
@@ -228,8 +241,10 @@ impl Device {
             role,
             port,
             telnet_port,
+            https_port: OnceLock::new(),
             shared: Arc::clone(shared),
             faults: Mutex::default(),
+            recordings: Mutex::default(),
             fault_switch: Notify::new(),
             netconf: Mutex::default(),
             received: Mutex::default(),
@@ -240,6 +255,17 @@ impl Device {
             connections: Mutex::new(shared.stopped.child_token()),
             console: Mutex::default(),
         }))
+    }
+
+    pub(crate) fn offer_https(&self, port: u16) {
+        self.0.https_port.get_or_init(|| port);
+    }
+
+    /// What it speaks on a port, if it listens there.
+    pub(crate) fn protocol_on(&self, port: u16) -> Option<Protocol> {
+        let ports = [Some(self.port()), self.telnet_port(), self.https_port()];
+        let at = ports.iter().position(|own| *own == Some(port))?;
+        Some([Protocol::Ssh, Protocol::Telnet, Protocol::Https][at])
     }
 
     pub(crate) fn role(&self) -> &Role {
@@ -282,6 +308,10 @@ impl Device {
             self.drop_connections();
         }
         Ok(result)
+    }
+
+    pub(crate) fn recording(&self, line: &str) -> Option<String> {
+        self.0.recordings.lock().get(line.trim()).map(|output| format!("{}\n", output.trim_end()))
     }
 
     pub(crate) fn faults(&self) -> Faults {

@@ -25,25 +25,29 @@ impl<'a> Input<'a> {
 
     /// The lines that are not blank.
     pub fn lines(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
-        let (mut rest, mut number) = (self.output, 0);
-        std::iter::from_fn(move || {
-            while !rest.is_empty() {
-                let (raw, after) =
-                    rest.split_at(position(rest.as_bytes(), |word| equal(word, b'\n')));
-                (rest, number) = (after.get(1..).unwrap_or_default(), number + 1);
-                let line = Line::new(raw, number);
-                if !line.text.is_empty() {
-                    return Some(line);
-                }
-            }
-            None
-        })
+        lines(self.output)
     }
 
     /// An empty result, with room for what this output is likely to make.
     pub fn tree(&self) -> Tree {
         Tree::with_capacity(self.output.len())
     }
+}
+
+/// The lines of an output that are not blank.
+pub fn lines(output: &str) -> impl Iterator<Item = Line<'_>> {
+    let (mut rest, mut number) = (output, 0);
+    std::iter::from_fn(move || {
+        while !rest.is_empty() {
+            let (raw, after) = rest.split_at(position(rest.as_bytes(), |word| equal(word, b'\n')));
+            (rest, number) = (after.get(1..).unwrap_or_default(), number + 1);
+            let line = Line::new(raw, number);
+            if !line.text.is_empty() {
+                return Some(line);
+            }
+        }
+        None
+    })
 }
 
 fn find<'a>(commands: &'a [Command], question: &'a Question) -> Option<(&'a Command, Match<'a>)> {

@@ -34,7 +34,7 @@ pub mod text;
 mod tree;
 
 pub use bytes::{Mixer, hash};
-pub use command::{Command, Input, answer, knows};
+pub use command::{Command, Input, answer, knows, lines};
 pub use json::{JsonWriter, Value};
 pub use line::Line;
 pub use template::{Match, Template};

@@ -123,6 +123,9 @@ impl Context<'_> {
         if line.trim().is_empty() || line.trim_start().starts_with(['!', '#']) {
             return String::new();
         }
+        if let Some(output) = self.device.recording(line) {
+            return output;
+        }
         let tables = commands(self.platform);
         let table = if self.session.privileged { &tables.privileged } else { &tables.user };
         self.dispatch(table, line).unwrap_or_else(|miss| self.syntax_error(line, miss))

@@ -39,6 +39,6 @@ pub const SHOW: &[Command] = &[
     ("show ip ospf", routing::ospf),
     ("show ip ospf interface brief", routing::ospf_interfaces),
     ("show ip ospf neighbor", routing::ospf_neighbors),
-    ("show [ip] bgp summary", routing::bgp_summary),
+    ("show [ip] bgp [all] summary", routing::bgp_summary),
     ("ping [vrf <word>] <ip> [<text>]", common::cisco_ping),
 ];

@@ -28,6 +28,7 @@ pub const SHOW: &[Command] = &[
     ("show lldp neighbors detail", text::lldp),
     ("show ospf neighbor", text::ospf),
     ("show bgp summary", text::bgp),
+    ("show bgp all all summary", text::bgp),
     ("ping [vrf <word>] <ip> [<text>]", common::cisco_ping),
     ("terminal exec prompt timestamp|no-timestamp", |context, args| {
         let refusal = common::set_up(context, args);

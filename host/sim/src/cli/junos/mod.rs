@@ -26,7 +26,10 @@ pub const SHOW: &[Command] = &[
     ("show route", |context, args| context.either(args, text::routes, json::routes)),
     ("show arp [no-resolve]", text::arp),
     ("show lldp neighbors", |context, args| context.either(args, text::lldp, json::lldp)),
-    ("show ospf neighbor", |context, args| context.either(args, text::ospf, json::ospf)),
+    ("show lldp neighbors interface <word>", text::lldp_on_interface),
+    ("show ospf neighbor [instance all]", |context, args| {
+        context.either(args, text::ospf, json::ospf)
+    }),
     ("show bgp summary", |context, args| context.either(args, text::bgp, json::bgp)),
     ("show filler <0-268435456>", common::filler),
     ("ping <ip> [<text>]", common::unix_ping),

@@ -176,6 +176,40 @@ pub fn lldp(context: &Context, _: &Args) -> String {
     out
 }
 
+pub fn lldp_on_interface(context: &mut Context, args: &Args) -> String {
+    let describe = |peer: Neighbor| {
+        let (local, chassis, port, description) =
+            (&peer.local.name, peer.chassis().colons(), peer.port_id(), peer.port_description());
+        let (name, software, management) =
+            (peer.router.facts().full_name(), peer.software(), peer.management_address());
+        format!(
+            "LLDP Neighbor Information:
+Local Information:
+Local Interface    : {local}
+Parent Interface   : -
+Local Port ID      : 526
+
+Neighbour Information:
+Chassis type       : Mac address
+Chassis ID         : {chassis}
+Port type          : Interface name
+Port ID            : {port}
+Port description   : {description}
+System name        : {name}
+
+System Description : {software}
+
+Management Info
+        Type              : IPv4
+        Address           : {management}
+        Port ID           : 1
+"
+        )
+    };
+    let is_asked_for = |peer: &Neighbor| peer.has_lldp() && peer.local.name == args.value(0);
+    context.view().neighbors().filter(is_asked_for).map(describe).collect()
+}
+
 pub fn ospf(context: &Context, _: &Args) -> String {
     let mut out =
         "Address          Interface              State           ID               Pri  Dead\n"

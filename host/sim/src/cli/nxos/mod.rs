@@ -36,7 +36,9 @@ pub const SHOW: &[Command] = &[
     ("show ip arp", |context, _| text::arp(context)),
     ("show cdp neighbors detail", |context, _| text::cdp(context)),
     ("show lldp neighbors detail", |context, args| context.either(args, text::lldp, json::lldp)),
-    ("show ip ospf neighbors", |context, args| context.either(args, text::ospf, json::ospf)),
+    ("show ip ospf neighbors [vrf <word>]", |context, args| {
+        context.either(args, text::ospf, json::ospf)
+    }),
     ("show ip bgp summary", |context, args| context.either(args, text::bgp, json::bgp)),
     ("show bgp [vrf <word>] all summary", |context, args| {
         context.either(args, text::bgp, json::bgp)

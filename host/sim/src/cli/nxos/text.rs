@@ -172,6 +172,24 @@ pub fn ipv6_addresses(context: &Context) -> String {
             status(link)
         );
         out.extend(link.interface.ipv6.iter().map(|address| format!("    {address} [VALID]\n")));
+        say!(
+            out,
+            "  IPv6 link-local address: fe80::1 (default) [VALID]
+  IPv6 virtual addresses configured: none
+  IPv6 multicast routing: disabled
+  IPv6 report link local: disabled
+  IPv6 Forwarding feature: disabled
+  IPv6 MTU: {} (using link MTU)
+  IPv6 unicast reverse path forwarding: none
+  IPv6 load sharing: none
+  IPv6 interface statistics last reset: never
+  IPv6 interface RP-traffic statistics: (forwarded/originated/consumed)
+    Unicast packets:      0/0/0
+    Unicast bytes:        0/0/0
+    Multicast packets:    0/0/0
+    Multicast bytes:      0/0/0",
+            link.interface.mtu()
+        );
     }
     out
 }

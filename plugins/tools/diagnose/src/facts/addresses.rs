@@ -1,0 +1,74 @@
+//! Interfaces with every address that they have.
+
+use std::collections::{HashMap, HashSet};
+
+use netsluice_parse::text::words;
+use netsluice_parse::{Result, lines, scan, templates};
+
+use super::interfaces::{self, Address, Interface, State};
+use super::{interfaces_json, or_plainly_empty};
+
+pub fn read(text: &str) -> Result<Vec<Interface>> {
+    let is_terse = lines(text).any(|line| line.fits(templates!["Interface Admin Link Proto{*}"]));
+    let mut found = if is_terse { terse(text)? } else { interfaces::read_any(text)? };
+    let is_json = interfaces_json::is_json(text);
+    for interface in &mut found {
+        if let Some(unread) = interface.unread_address.take() {
+            return Err(unread);
+        }
+        // An anycast address is listed twice, and no address may be listed as 0.0.0.0.
+        let mut seen = HashSet::new();
+        interface
+            .addresses
+            .retain(|address| !address.ip.is_unspecified() && seen.insert(address.ip));
+        if !is_terse && !is_json {
+            interface.vrf.get_or_insert_with(|| "default".to_owned());
+        }
+    }
+    if is_json {
+        return Ok(found);
+    }
+    or_plainly_empty(found, text, templates!["IP<v6> Interface Status for VRF {...}"])
+}
+
+/// Junos's table, in which further families and addresses have a line each.
+fn terse(text: &str) -> Result<Vec<Interface>> {
+    let mut found = Vec::new();
+    let mut family = "";
+    for line in lines(text) {
+        let rest = scan!(match line as m {
+            "{name} {admin:up|down} {link:up|down}< {rest...}>" => {
+                let state = State::new(m.get("admin") == "up", m.get("link") == "up");
+                found.push(Interface::new(m.get("name"), state));
+                family = "";
+                m.get("rest")
+            }
+            _ => line.text,
+        });
+        let mut columns = words(rest).peekable();
+        family = columns.next_if(|word| !word.contains(['.', ':'])).unwrap_or(family);
+        if let ("inet" | "inet6", Some(local), Some(unit)) =
+            (family, columns.next(), found.last_mut())
+            && !line.is_noise()
+        {
+            unit.addresses.push(Address::parse(local, "", false).ok_or_else(|| line.unknown())?);
+        }
+    }
+    Ok(found)
+}
+
+/// The routing instance of each interface that Junos lists under one.
+pub fn instances(text: &str) -> Option<HashMap<&str, &str>> {
+    let mut members = HashMap::new();
+    let (mut heading, mut instance, mut in_list) = ("", None, false);
+    for line in lines(text) {
+        scan!(match line as m {
+            "Interfaces:" => in_list = true,
+            "{name}:" => (heading, in_list) = (m.get("name"), false),
+            "Type: {...}" => instance = Some(heading),
+            "{name}" if in_list => _ = members.insert(m.get("name"), instance?),
+            _ => in_list = false,
+        });
+    }
+    instance.map(|_| members)
+}

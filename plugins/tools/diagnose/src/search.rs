@@ -1,0 +1,141 @@
+//! `pyats_find_interface_by_ip`
+
+use std::collections::HashSet;
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use netsluice_sdk::host::{inventory, tools};
+use netsluice_sdk::{Result, Schema, Tool, tool};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::facts::addresses;
+use crate::facts::interfaces::{Address, Interface};
+use crate::query;
+use crate::source::Source;
+
+#[derive(Deserialize, Schema)]
+pub struct Search {
+    /// An address, a subnet (10.1.2.0/24) or leading octets (10.1.2). IPv6 too.
+    ip_address: String,
+    /// Default: all.
+    device_names: Option<Vec<String>>,
+}
+
+/// Find the interfaces that have an address, in any VRF. Devices under `failed` were not searched.
+#[tool(
+    effect = "read", toolset = "read", grants = ["inventory", "show", "shell"], needs = ["testbed"], select = true,
+    calls = ["pyats_find_interface_by_ip"], failure_keys = { device = null, command = null },
+)]
+pub fn pyats_find_interface_by_ip(search: Search) -> Result<Value> {
+    let range = query::parse(&search.ip_address)?;
+    let mut names = match search.device_names {
+        Some(names) if !names.is_empty() => names,
+        _ => inventory::devices()?.into_iter().map(|device| device.name).collect(),
+    };
+    let mut seen = HashSet::new();
+    names.retain(|name| seen.insert(name.clone()));
+
+    let results = match names.as_slice() {
+        [name] => vec![on_device(name, &search.ip_address, range)],
+        _ => side_by_side(&names, &search.ip_address),
+    };
+    let entry = |(name, result): (&String, Result<Value>)| {
+        result.unwrap_or_else(|error| error.with_detail("device", name.as_str()).to_json())
+    };
+    let results: Vec<_> = names.iter().zip(results).map(entry).collect();
+    let failure =
+        |(name, result): (&String, &Value)| Some((name.clone(), result.get("error_code")?.clone()));
+    let failed: Map<_, _> = names.iter().zip(&results).filter_map(failure).collect();
+    let gathered = |key: &str| -> Vec<_> {
+        results.iter().filter_map(|result| result[key].as_array()).flatten().collect()
+    };
+
+    let matches = gathered("matches");
+    let mut answer = json!({
+        "status": "completed",
+        "ip_searched": search.ip_address,
+        "range": range,
+        "complete": failed.is_empty(),
+        "total_devices_searched": names.len(),
+        "summary": {"total": names.len(), "success": names.len() - failed.len(), "failed": failed.len()},
+        "failed": failed,
+        "matches": matches,
+    });
+    if matches.is_empty() {
+        answer["same_subnet"] = json!(gathered("same_subnet"));
+    }
+    answer["device_results"] = results.into();
+    Ok(answer)
+}
+
+/// One instance reads one device at a time, so each device gets a call of its own.
+fn side_by_side(names: &[String], ip_address: &str) -> Vec<Result<Value>> {
+    let arguments =
+        names.iter().map(|name| json!({"ip_address": ip_address, "device_names": [name]}));
+    let answers = tools::call_each::<Value>(<pyats_find_interface_by_ip as Tool>::NAME, arguments);
+    answers.into_iter().map(|answer| Ok(answer?["device_results"][0].take())).collect()
+}
+
+fn on_device(name: &str, ip_address: &str, range: IpNet) -> Result<Value> {
+    let mut source = Source::open(name)?;
+    let found = match range {
+        IpNet::V4(_) => source.find("ipv4", source.platform.ipv4, addresses::read),
+        IpNet::V6(_) => source.find("ipv6", source.platform.ipv6, addresses::read),
+    };
+    if let Some(failure) = found.failure {
+        return Err(failure);
+    }
+    let having = |is_wanted: &dyn Fn(&Address) -> bool| -> Vec<_> {
+        let pairs = found.items.iter().flat_map(|interface| {
+            interface.addresses.iter().map(move |address| (interface, address))
+        });
+        let wanted = pairs.filter(|(_, address)| is_wanted(address));
+        wanted.map(|(interface, address)| describe(name, interface, address)).collect()
+    };
+    let mut matches = having(&|address| range.contains(&address.ip));
+    let is_one_address = range.prefix_len() == range.max_prefix_len();
+    let mut same_subnet = having(&|address| {
+        is_one_address && matches.is_empty() && is_on_link(address, range.addr())
+    });
+    name_vrfs(&mut source, if matches.is_empty() { &mut same_subnet } else { &mut matches });
+
+    let mut result = json!({"status": "completed", "device": name, "ip_searched": ip_address, "matches": matches});
+    if !same_subnet.is_empty() {
+        result["same_subnet"] = same_subnet.into();
+    }
+    Ok(result)
+}
+
+/// Every link has the link-local subnet, so sharing that says nothing.
+fn is_on_link(own: &Address, other: IpAddr) -> bool {
+    let subnet = own.prefix_length.and_then(|length| IpNet::new(own.ip, length).ok());
+    subnet.is_some_and(|subnet| subnet.contains(&other))
+        && !matches!(other, IpAddr::V6(other) if other.is_unicast_link_local())
+}
+
+/// If the device does not list its VRFs, `vrf` stays null.
+fn name_vrfs(source: &mut Source, entries: &mut [Value]) {
+    let command = source.platform.vrf_members.filter(|_| !entries.is_empty());
+    let Some(Ok(text)) = command.map(|command| source.output(command)) else { return };
+    let Some(instances) = addresses::instances(&text) else { return };
+    for entry in entries {
+        let instance = entry["interface"].as_str().and_then(|name| instances.get(name).copied());
+        entry["vrf"] = instance.filter(|name| *name != "master").unwrap_or("default").into();
+    }
+}
+
+fn describe(device: &str, interface: &Interface, address: &Address) -> Value {
+    let mut entry = json!({
+        "device": device,
+        "interface": interface.name,
+        "address": address.ip,
+        "prefix_length": address.prefix_length,
+        "vrf": interface.vrf,
+        "state": interface.state,
+    });
+    if address.secondary {
+        entry["secondary"] = true.into();
+    }
+    entry
+}

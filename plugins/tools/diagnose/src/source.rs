@@ -1,0 +1,197 @@
+//! Runs the commands for a fact, and tells "none" from "switched off" from "could not be read".
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use netsluice_parse::lines;
+use netsluice_sdk::host::{Device, Output, Parsed, ReadOptions};
+use netsluice_sdk::{Error, ErrorCode, Result};
+use serde_json::{Value, json};
+
+use crate::facts::{Reader, shortened};
+use crate::platform::{Ask, Asks, Platform};
+
+const RAW_CHARS: usize = 2000;
+const MESSAGE_CHARS: usize = 200;
+const OFF_PHRASES: [&str; 8] = [
+    "not enabled",
+    "not active",
+    "not running",
+    "not configured",
+    "inactive",
+    "instance not found",
+    "no bgp neighbors",
+    "no ipv6 configured",
+];
+
+/// What the commands for one fact gave.
+pub struct Found<T> {
+    pub items: Vec<T>,
+    /// The commands whose output was understood.
+    pub commands: Vec<&'static str>,
+    /// Why there was nothing to read, if there was not.
+    pub absence: Option<String>,
+    /// If set, `items` may lack some.
+    pub failure: Option<Error>,
+    /// The start of an output that was not understood.
+    pub raw: Option<String>,
+}
+
+pub struct Source {
+    device: Device,
+    pub os: String,
+    pub platform: &'static Platform,
+    outputs: HashMap<String, Result<Rc<str>>>,
+    /// Why nothing more is sent.
+    lost: Option<Error>,
+}
+
+impl Source {
+    pub fn open(name: &str) -> Result<Self> {
+        let device = Device::open(name)?;
+        let os = device.os()?;
+        let platform = Platform::named(&os).ok_or_else(|| {
+            ErrorCode::Unsupported
+                .error(format!("this tool does not know the platform `{os}`"))
+                .with_hint("Run the platform's own show commands.")
+        })?;
+        Ok(Self { device, os, platform, outputs: HashMap::new(), lost: None })
+    }
+
+    /// `topic` is the word by which the device would say that the protocol is off.
+    pub fn find<T>(&mut self, topic: &str, asks: Asks, read: Reader<T>) -> Found<T> {
+        let absence = asks.is_empty().then(|| format!("not available on {}", self.os));
+        let mut found =
+            Found { items: Vec::new(), commands: Vec::new(), absence, failure: None, raw: None };
+        for ask in asks {
+            if let Err(error) = self.add(topic, ask, read, &mut found) {
+                found.failure.get_or_insert(error);
+            }
+        }
+        if !found.commands.is_empty() || found.failure.is_some() {
+            found.absence = None;
+        }
+        found
+    }
+
+    fn add<T>(
+        &mut self,
+        topic: &str,
+        ask: &Ask,
+        read: Reader<T>,
+        found: &mut Found<T>,
+    ) -> Result<()> {
+        let mut rejection = None;
+        for &command in ask.spellings {
+            let error = match self.output(command) {
+                Ok(text) => return understand(topic, command, &text, read, found),
+                Err(error) if error.code == ErrorCode::CommandRejected => error,
+                Err(error) => return Err(error),
+            };
+            // The message quotes the command, and then the device.
+            let complaint = error.message.split_once("`: ").map_or("", |(_, said)| said);
+            if let Some(said) = says_off(topic, complaint) {
+                found.absence.get_or_insert(said);
+                return Ok(());
+            }
+            rejection.get_or_insert(error);
+        }
+        let reason = if ask.optional {
+            "the device does not have the command".to_owned()
+        } else if self.has_disabled(topic) {
+            format!("the feature {topic} is disabled")
+        } else {
+            return rejection.map_or(Ok(()), Err);
+        };
+        found.absence.get_or_insert(reason);
+        Ok(())
+    }
+
+    fn has_disabled(&mut self, feature: &str) -> bool {
+        let Some(Ok(table)) = self.platform.features.map(|command| self.output(command)) else {
+            return false;
+        };
+        let is_its_row = |row: &&str| row.split_whitespace().next() == Some(feature);
+        let mut instances = table.lines().filter(is_its_row).peekable();
+        instances.peek().is_some() && instances.all(|row| row.contains("disabled"))
+    }
+
+    /// What a command prints. It is sent once, however often it is asked for.
+    pub fn output(&mut self, command: &str) -> Result<Rc<str>> {
+        if let Some(known) = self.outputs.get(command) {
+            return known.clone();
+        }
+        if let Some(lost) = &self.lost {
+            return Err(lost.clone());
+        }
+        let output = self.run(command);
+        if let Err(error) = &output
+            && !self.spares_other_commands(error.code)
+        {
+            self.lost = Some(error.clone());
+        }
+        self.outputs.insert(command.to_owned(), output.clone());
+        output
+    }
+
+    fn spares_other_commands(&self, code: ErrorCode) -> bool {
+        use ErrorCode::{CommandDenied, CommandRejected, LimitExceeded, NotAuthorized, Timeout};
+        // A device that has been silent from the start is not waited for again.
+        matches!(code, CommandRejected | CommandDenied | NotAuthorized | LimitExceeded)
+            || (code == Timeout && !self.outputs.is_empty())
+    }
+
+    fn run(&self, command: &str) -> Result<Rc<str>> {
+        let reading = self.device.read(command, ReadOptions::TEXT)?;
+        let (Output::Text(text) | Output::Parsed(Parsed { value: text, .. })) = reading.output;
+        match reading.exit_status {
+            None | Some(0) => Ok(text.into()),
+            Some(status) => Err(ErrorCode::CommandRejected.error(format!(
+                "`{command}` ended with status {status}: {}",
+                shortened(text.trim(), MESSAGE_CHARS)
+            ))),
+        }
+    }
+}
+
+fn understand<T>(
+    topic: &str,
+    command: &'static str,
+    text: &str,
+    read: Reader<T>,
+    found: &mut Found<T>,
+) -> Result<()> {
+    match (read(text), says_off(topic, text)) {
+        (Ok(items), _) => {
+            found.items.extend(items);
+            found.commands.push(command);
+        }
+        (Err(_), Some(said)) => _ = found.absence.get_or_insert(said),
+        (Err(declined), None) => {
+            found.raw.get_or_insert_with(|| shortened(text, RAW_CHARS));
+            let message = format!("the output of `{command}` is not understood: {declined}");
+            return Err(ErrorCode::ProtocolError
+                .error(message)
+                .with_hint("Run the command and read its text."));
+        }
+    }
+    Ok(())
+}
+
+/// The device's words, if all that it says is that the protocol is off.
+fn says_off(topic: &str, text: &str) -> Option<String> {
+    const MAX_LINES: usize = 5;
+    if lines(text).nth(MAX_LINES).is_some() {
+        return None;
+    }
+    let said = lines(text).find(|line| {
+        let text = line.text.to_lowercase();
+        text.contains(topic) && OFF_PHRASES.iter().any(|phrase| text.contains(phrase))
+    })?;
+    Some(shortened(said.text.trim_start_matches(['%', ' ']), MESSAGE_CHARS))
+}
+
+/// A failure that is part of a result.
+pub fn brief(error: &Error) -> Value {
+    json!({"error_code": error.code.as_str(), "message": error.message})
+}
