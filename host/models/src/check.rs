@@ -33,7 +33,10 @@ impl Models {
     ) -> Result<Checked> {
         self.gate.admit(caller, &session.peer.name, Lane::Netconf, Grant::NetconfWrite)?;
         let schema = self.usable_schema(caller, session).await?;
-        let edit = self.judge(caller, session, schema.catalog(), request)?;
+        let refuse = |error| {
+            self.gate.refuse(caller, Some(&session.peer.name), &caller.mask(&request.path), error)
+        };
+        let edit = self.judge(caller, session, schema.catalog(), request).map_err(refuse)?;
         let value = edit.masked(&|secret| self.gate.redactor.token(secret)).value;
         Ok(Checked { value, unchecked: edit.to_tree()?.1 })
     }

@@ -10,6 +10,7 @@ mod read;
 mod schema;
 mod session;
 mod sessions;
+mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,6 +25,7 @@ pub use peer::Address;
 pub use read::{Reading, Update, Window};
 pub use schema::{Recipe, Schema};
 pub use session::Session;
+pub use write::Writes;
 
 /// Opens a stream to one simulated device.
 pub type Connector = Arc<dyn Fn() -> Stream + Send + Sync>;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
 use crate::framing::{Decoder, Framing};
@@ -81,7 +82,8 @@ trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
 
 pub struct Client {
-    stream: Box<dyn Stream>,
+    /// Never locked: the mutex only makes the client `Sync`.
+    stream: Mutex<Box<dyn Stream>>,
     decoder: Decoder,
     hello: Hello,
     options: Options,
@@ -103,7 +105,7 @@ impl Client {
             session_id: None,
         };
         let mut client = Self {
-            stream: Box::new(stream),
+            stream: Mutex::new(Box::new(stream)),
             decoder: Decoder::new(options.max_reply_bytes),
             hello: Hello::default(),
             options,
@@ -174,7 +176,7 @@ impl Client {
     pub async fn close(mut self) {
         let farewell = async {
             self.call(Tree::base("close-session")).await?;
-            Ok::<_, Error>(self.stream.shutdown().await?)
+            Ok::<_, Error>(self.stream.get_mut().shutdown().await?)
         };
         if let Ok(Err(error)) = timeout(Duration::from_secs(2), farewell).await {
             tracing::debug!(%error, "the NETCONF session did not close cleanly");
@@ -184,7 +186,7 @@ impl Client {
     async fn first_reply(&mut self, request: &Tree) -> Result<Result<Reply>> {
         match self
             .decoder
-            .read(&mut self.stream, FIRST_REPLY_PATIENCE.min(self.options.idle_timeout))
+            .read(self.stream.get_mut(), FIRST_REPLY_PATIENCE.min(self.options.idle_timeout))
             .await
         {
             Ok(message) => {
@@ -232,8 +234,8 @@ impl Client {
         let text = format!(r#"<?xml version="1.0" encoding="UTF-8"?>{message}"#);
         self.decoder.framing.encode(text.as_bytes(), &mut bytes);
         let writing = async {
-            self.stream.write_all(&bytes).await?;
-            self.stream.flush().await
+            self.stream.get_mut().write_all(&bytes).await?;
+            self.stream.get_mut().flush().await
         };
         let patience = self.options.idle_timeout;
         Ok(timeout(patience, writing).await.map_err(|_| Error::Timeout(patience))??)
@@ -241,7 +243,8 @@ impl Client {
 
     async fn receive(&mut self) -> Result<Document> {
         let Options { idle_timeout, reply_timeout, .. } = self.options;
-        let message = timeout(reply_timeout, self.decoder.read(&mut self.stream, idle_timeout));
+        let message =
+            timeout(reply_timeout, self.decoder.read(self.stream.get_mut(), idle_timeout));
         parse(message.await.map_err(|_| Error::Timeout(reply_timeout))??).await
     }
 }

@@ -124,6 +124,38 @@ impl<'a> Edit<'a> {
         copy
     }
 
+    /// The writes without which a new entry's keys would refer to nothing, as in OpenConfig, where
+    /// `name` points at the entry's own `config/name`.
+    pub fn implied(&self) -> Vec<Self> {
+        let mut implied = Vec::new();
+        for (depth, step) in
+            self.steps.iter().enumerate().filter(|_| self.operation != Operation::Delete)
+        {
+            for key in &step.keys {
+                let Some(target) = step.key_leaf(key.name).and_then(Node::leafref_target) else {
+                    continue;
+                };
+                let is_in_entry =
+                    target.ancestors().find(|above| above.kind() == Kind::List) == step.node;
+                if is_in_entry
+                    && target.is_config()
+                    && target.kind() == Kind::Leaf
+                    && !target.is_key()
+                {
+                    let below = target.lineage().into_iter().skip(depth + 1).map(Step::of);
+                    let steps = self.steps[..=depth].iter().cloned().chain(below).collect();
+                    implied.push(Self {
+                        steps,
+                        target,
+                        operation: Operation::Merge,
+                        value: key.value.clone(),
+                    });
+                }
+            }
+        }
+        implied
+    }
+
     /// Whether what lies below the target is lost.
     pub fn erases_below(&self) -> bool {
         self.operation != Operation::Merge && !self.target.kind().has_value()

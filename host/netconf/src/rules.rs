@@ -73,6 +73,11 @@ impl SetRules {
     /// could name below the place counts as being there.
     pub fn judge_steps(&self, steps: &[Step<'_>], erases_below: bool) -> Result<()> {
         self.judge_touch(steps, erases_below)?;
+        self.judge_allowed(steps)
+    }
+
+    /// Only the allowing rules.
+    pub fn judge_allowed(&self, steps: &[Step<'_>]) -> Result<()> {
         if self.allowed.iter().any(|rule| follow(rule, Leaning::Certain, steps).is_match()) {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! NETCONF as a transport of the change engine.
 
+mod effect;
 mod settings;
 mod target;
 mod transaction;

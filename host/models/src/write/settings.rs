@@ -144,6 +144,10 @@ impl<'a> Settings<'a> {
         gone.chain(present.filter(|it| it.old.is_none_or(|old| old.value != it.setting.value)))
     }
 
+    pub fn has_leaf(&self, path: String) -> bool {
+        self.values.contains_key(&(path, String::new()))
+    }
+
     fn note_order(&mut self, steps: &[Step<'_>]) {
         for (depth, step) in steps
             .iter()

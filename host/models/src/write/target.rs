@@ -7,14 +7,15 @@ use async_trait::async_trait;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_changes::{Opening, Place, Snapshot, Target, unified_diff};
 use netsluice_gate::Caller;
-use netsluice_netconf::config::{apply, scope, undo};
+use netsluice_netconf::config::{scope, undo};
 use netsluice_netconf::rpc::{self, Datastore};
-use netsluice_netconf::xml::{Document, Tree};
+use netsluice_netconf::xml::Tree;
 use netsluice_netconf::{Edit, EditRequest, Operation, RpcError, combine};
 use netsluice_policy::{Changes, Rollback};
 use serde_json::{Map, Value, json};
 
-use super::settings::{Config, Difference, Settings};
+use super::effect::Effect;
+use super::settings::Config;
 use super::transaction::{Sender, Transaction};
 use crate::link::Link;
 use crate::read::now_ns;
@@ -34,6 +35,7 @@ pub(super) struct Change {
     warnings: Vec<RpcError>,
     /// When the running configuration was written to, whatever came of it.
     applied_ns: Option<u64>,
+    took_effect: bool,
 }
 
 impl Change {
@@ -64,6 +66,7 @@ impl Change {
             before,
             warnings,
             applied_ns: None,
+            took_effect: false,
         }
     }
 
@@ -122,82 +125,31 @@ impl Change {
         }
     }
 
-    fn predict(&self, before: &Tree) -> Result<Config> {
-        let config = Document::parse(
-            Tree::base("config").with_all(combine(&self.edits()?)?).to_string().into(),
-        )?;
-        let mut after = before.clone();
-        let applied = apply(self.schema.catalog(), &mut after, config.root(), "merge");
-        applied.map_err(|fault| ErrorCode::SetRejected.error(fault.message))?;
-        Config::of(&after)
+    fn effect(&self, before: &Tree) -> Result<Effect<'_>> {
+        Effect::of(&self.sender.gate, self.schema.catalog(), &self.edits()?, before)
     }
 
-    fn settings<'a>(&'a self, config: &'a Config) -> Settings<'a> {
-        config.settings(&self.sender.gate, self.schema.catalog())
+    fn snapshot(&self, data: &Tree) -> Result<Snapshot> {
+        Ok(Config::of(data)?.to_snapshot(&self.sender.gate, self.schema.catalog()))
     }
 
-    fn snapshot(&self, config: &Config) -> Snapshot {
-        config.to_snapshot(&self.sender.gate, self.schema.catalog())
-    }
-
-    /// Judges what really changes, which can be more than the schema foretells: a new entry's keys,
-    /// nodes of unknown modules, and nodes whose `when` no longer holds.
-    fn judge_effect(&self, after: &Config) -> Result<()> {
-        let (before, rules) = (Config::of(&self.before)?, self.models.rules(&self.session)?);
-        let (before, after) = (self.settings(&before), self.settings(after));
-        for Difference { new, setting, .. } in
-            before.differences(&after).filter(Difference::is_real)
-        {
-            let is_new_number = new.is_some()
-                && setting
-                    .node()
-                    .and_then(|node| node.value_type())
-                    .is_some_and(|ty| ty.base.is_numeric());
-            for rules in &rules {
-                let bounded = if is_new_number {
-                    rules.judge_value(&setting.steps, &setting.value)
-                } else {
-                    Ok(())
-                };
-                let refuse = |error| {
-                    self.sender.gate.refuse(
-                        &self.sender.caller,
-                        Some(&self.place.name),
-                        &self.describe().join("; "),
-                        error,
-                    )
-                };
-                rules.judge_touch(&setting.steps, false).and(bounded).map_err(refuse)?;
-            }
-        }
-        Ok(())
+    fn judge_effect(&self, effect: &Effect<'_>, after: &Config) -> Result<()> {
+        effect.judge(after, &self.models.rules(&self.session)?).map_err(|error| {
+            let Sender { gate, caller, device } = &self.sender;
+            gate.refuse(caller, Some(device), &self.describe().join("; "), error)
+        })
     }
 
     /// Reads a datastore back: the edits must be there, and nothing forbidden with them.
     async fn check_effect(&mut self, datastore: Datastore) -> Result<()> {
         let after = Config::of(&self.read_locked(datastore).await?)?;
-        self.judge_effect(&after)?;
-        // Deleting what could not be seen has no prediction, and is for the device to judge.
-        let Ok(predicted) = self.predict(&self.before) else { return Ok(()) };
-        let before = Config::of(&self.before)?;
-        let (before, predicted, after) =
-            (self.settings(&before), self.settings(&predicted), self.settings(&after));
-        let is_ignored = |it: &Difference<'_, '_>| {
-            it.is_real()
-                && !it.setting.is_secret()
-                && it.is_undone_in(&after)
-                && !it.is_made_in(&after)
-        };
-        let ignored =
-            before.differences(&predicted).find(is_ignored).map(|it| it.path().to_owned());
-        ignored.map_or(Ok(()), |path| {
-            Err(ErrorCode::SetRejected
-                .error(format!("the device accepted the write, but {path} did not change")))
-        })
+        let effect = self.effect(&self.before)?;
+        self.judge_effect(&effect, &after)?;
+        effect.check_made(&after)
     }
 
     async fn send_edits(&mut self) -> Result<()> {
-        let (config, what) = (combine(&self.edits()?)?, self.describe().join("; "));
+        let (config, what) = (self.effect(&self.before)?.config, self.describe().join("; "));
         self.transaction()?.edit(config, &what).await
     }
 
@@ -209,6 +161,7 @@ impl Change {
             return Err(ErrorCode::ChangeFailed
                 .error("the checkpoint holds text that was not UTF-8, which cannot be put back"));
         }
+        self.took_effect = true;
         let transaction = self.transaction()?;
         transaction.edit(config, "restore the checkpoint").await?;
         if transaction.datastore() == Datastore::Candidate {
@@ -216,18 +169,6 @@ impl Change {
         } else {
             Ok(())
         }
-    }
-
-    /// Bytes that were not UTF-8 reach us as U+FFFD, and so could not be put back.
-    fn alters_undecodable(&self) -> Result<bool> {
-        let (before, Ok(predicted)) = (Config::of(&self.before)?, self.predict(&self.before))
-        else {
-            return Ok(false);
-        };
-        let (before, predicted) = (self.settings(&before), self.settings(&predicted));
-        Ok(before
-            .differences(&predicted)
-            .any(|it| it.old.is_some_and(|old| old.value.contains(char::REPLACEMENT_CHARACTER))))
     }
 }
 
@@ -267,11 +208,11 @@ impl Target for Change {
     async fn open(&mut self) -> Result<Opening> {
         self.begin().await?;
         self.before = self.read_locked(Datastore::Running).await?;
-        let before = self.snapshot(&Config::of(&self.before)?);
+        let before = self.snapshot(&self.before)?;
         if self.transaction()?.has_timer() {
             return Ok(Opening { before, guarantee: Rollback::DeviceTimer, advice: None });
         }
-        if self.alters_undecodable()? {
+        if self.effect(&self.before)?.alters_undecodable() {
             return Err(ErrorCode::SetRejected
                 .error("the old value is not UTF-8, so it could not be put back after a failure"));
         }
@@ -281,19 +222,25 @@ impl Target for Change {
     }
 
     async fn preview(&mut self, before: &Snapshot) -> Result<String> {
-        let predicted = self.predict(&Config::in_snapshot(before)?.to_tree())?;
-        self.judge_effect(&predicted)?;
-        Ok(unified_diff(&self.place.name, &before.shown, &self.snapshot(&predicted).shown))
+        let effect = self.effect(&self.before)?;
+        let predicted = effect.predicted()?;
+        self.judge_effect(&effect, predicted)?;
+        Ok(unified_diff(
+            &self.place.name,
+            &before.shown,
+            &self.snapshot(&predicted.to_tree())?.shown,
+        ))
     }
 
     async fn stage(&mut self) -> Result<()> {
-        if let Ok(predicted) = self.predict(&self.before) {
-            self.judge_effect(&predicted)?;
+        let effect = self.effect(&self.before)?;
+        // Deleting what could not be seen has no prediction, and is for the device to judge.
+        if let Ok(predicted) = effect.predicted() {
+            self.judge_effect(&effect, predicted)?;
         }
         if self.transaction()?.datastore() == Datastore::Candidate {
             self.send_edits().await?;
             self.check_effect(Datastore::Candidate).await?;
-            self.transaction()?.validate().await?;
         }
         Ok(())
     }
@@ -305,10 +252,19 @@ impl Target for Change {
             Datastore::Candidate => self.transaction()?.commit(timer).await?,
             Datastore::Running => self.send_edits().await?,
         }
+        self.took_effect = true;
         self.check_effect(Datastore::Running).await
     }
 
     async fn read(&mut self) -> Result<Snapshot> {
+        // A write that the device refused outright cannot keep anyone out, and is not worth a login.
+        if self.applied_ns.is_some()
+            && !self.took_effect
+            && self.transaction.as_ref().is_some_and(Transaction::is_usable)
+        {
+            let data = self.read_locked(Datastore::Running).await?;
+            return self.snapshot(&data);
+        }
         let mut witness = match self.witness.take().filter(Link::is_usable) {
             Some(witness) => witness,
             None => self.models.dial(&self.session.peer).await?,
@@ -316,7 +272,7 @@ impl Target for Change {
         let request = rpc::get_config(Datastore::Running, scope(&self.edits()?));
         let data = self.sender.read(&mut witness, request).await?;
         self.witness = Some(witness);
-        Ok(self.snapshot(&Config::of(&data)?))
+        self.snapshot(&data)
     }
 
     async fn confirm(&mut self) -> Result<()> {
@@ -356,13 +312,7 @@ impl Target for Change {
         let (Ok(before), Ok(now)) = (Config::in_snapshot(before), Config::in_snapshot(now)) else {
             return false;
         };
-        let Ok(predicted) = self.predict(&before.to_tree()) else { return false };
-        let (before, now, predicted) =
-            (self.settings(&before), self.settings(&now), self.settings(&predicted));
-        before
-            .differences(&now)
-            .filter(Difference::is_real)
-            .all(|difference| difference.is_made_in(&predicted))
+        self.effect(&before.to_tree()).is_ok_and(|effect| effect.explains(&now))
     }
 
     async fn save(&mut self) -> Result<()> {

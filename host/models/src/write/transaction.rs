@@ -153,19 +153,9 @@ impl Transaction {
         self.write(request, &format!("edit-config {}: {what}", datastore.name())).await
     }
 
-    pub async fn validate(&mut self) -> Result<()> {
-        if self.offers("validate") {
-            self.sender.gate.audit.send(
-                Some(&self.sender.caller),
-                &self.sender.device,
-                "validate candidate",
-            )?;
-            self.exchange(rpc::validate(Datastore::Candidate)).await?;
-        }
-        Ok(())
-    }
-
     /// Without a `timer`, it also confirms an earlier commit that had one.
+    ///
+    /// No `validate` goes before it: a commit validates anyway, and netconfd commits nothing after one.
     pub async fn commit(&mut self, timer: Option<Duration>) -> Result<()> {
         self.on_trial |= timer.is_some();
         match timer {

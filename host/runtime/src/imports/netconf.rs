@@ -3,7 +3,7 @@ use std::time::Instant;
 
 use netsluice_api::Result;
 use netsluice_api::manifest::Grant;
-use netsluice_models::{Address, Models, Recipe, Schema, Session, Window};
+use netsluice_models::{Address, Models, Recipe, Schema, Session, Window, Writes};
 use netsluice_netconf::EditRequest;
 use netsluice_netconf::path::{Pattern, display_path};
 use netsluice_yang::Node;
@@ -160,10 +160,14 @@ impl Host for Guest {
 
     async fn write(&mut self, id: String, edits: Vec<wit::Edit>) -> Reply<String> {
         self.serve(async move |access| {
-            let session = access.session(&id, Grant::NetconfWrite).await?;
-            let requests = edits.into_iter().map(request).collect::<Result<Vec<_>>>()?;
-            let _ = (session, requests);
-            Err(netsluice_api::ErrorCode::Unsupported.error("writes need the change engine"))
+            access.require(Grant::NetconfWrite)?;
+            let edits = edits.into_iter().map(request).collect::<Result<Vec<_>>>()?;
+            let report = access
+                .runtime
+                .changes
+                .write(&access.caller, Writes::NAME, &id, json!({"edits": edits}))
+                .await?;
+            Ok(json!(report).to_string())
         })
         .await
     }

@@ -68,7 +68,9 @@ async fn text_makes_the_round_trip_however_the_server_talks() {
         };
         let mut client = Client::start(server(faults).connect(), options).await.unwrap();
         assert_eq!(client.framing() == Framing::Delimited, faults.contains(&"base=1.0"));
-        for operation in [rpc::lock(Candidate), describe(text), rpc::commit()] {
+        for operation in
+            [rpc::lock(Candidate), describe(text), rpc::validate(Candidate), rpc::commit()]
+        {
             client.call(operation).await.unwrap();
         }
         assert_eq!(applied_description(&mut client).await, text, "{faults:?}");
