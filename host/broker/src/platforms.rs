@@ -9,7 +9,7 @@ use netsluice_redact::SecretRules;
 use netsluice_terminal::Profile;
 use serde::Deserialize;
 
-const MAX_PROFILE_BYTES: usize = 256 << 10;
+pub const MAX_PROFILE_BYTES: usize = 256 << 10;
 
 #[async_trait]
 pub trait Platforms: Send + Sync {
@@ -32,6 +32,9 @@ pub struct Driver {
     pub secrets: SecretRules,
     /// Read by the change engine. A platform without it cannot be configured.
     pub changes: Option<toml::Table>,
+    /// Read by the HTTP transport.
+    #[serde(default)]
+    pub http: toml::Table,
 }
 
 impl Driver {

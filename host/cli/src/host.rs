@@ -110,6 +110,7 @@ impl Places {
         };
         let cache = cache_dir(state)?;
         let sandbox = Sandbox::new(cache.folder("components")?).announcing(python::spinner);
+        let sandbox = sandbox.compiling_with(crate::commands::plugin::compiler);
         let python = Python::find(&cache)?;
         let mut mounts = python.as_ref().map(Python::mounts).unwrap_or_default();
         mounts.insert(templates::MOUNT.to_owned(), templates::mounts()?);
@@ -208,6 +209,7 @@ impl Host {
 async fn start_demo(state: &StateDir) -> Result<(Lab, TempDir)> {
     let options = LabOptions {
         devices: 4,
+        https: true,
         key_file: Some(state.path().join("demo_host_key")),
         appliances: vec![Appliance::roadm(&[])?],
         ..LabOptions::default()

@@ -46,8 +46,11 @@ enum Command {
     /// List or search the paths of YANG modules
     #[command(subcommand)]
     Yang(commands::yang::Command),
-    /// Run an AEtest script or a Robot Framework suite
+    /// Run an AEtest script, a Robot Framework suite or a script component
     Test(commands::test::Args),
+    /// Make, check and list plugins
+    #[command(subcommand)]
+    Plugin(commands::plugin::Command),
     /// Compile the plugins now, as for a container image
     Prepare(commands::prepare::Args),
     /// Print the reference for the installed tools, as Markdown
@@ -78,6 +81,7 @@ impl Command {
             Self::Parse(args) => commands::parse::run(args).await,
             Self::Yang(command) => commands::yang::run(command),
             Self::Test(args) => commands::test::run(args).await,
+            Self::Plugin(command) => commands::plugin::run(command).await,
             Self::Prepare(args) => commands::prepare::run(args).await,
             Self::Tools(places) => commands::tools::run(places),
             Self::Approve(args) => commands::approve::run(args),

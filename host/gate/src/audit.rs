@@ -1,6 +1,7 @@
 //! The records of the audit log.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use netsluice_api::{Error, Result};
@@ -102,7 +103,7 @@ impl Audit {
         device_id: Option<&str>,
         facts: impl Serialize,
     ) -> Result<()> {
-        Ok(self.0.append(&Record {
+        let bytes = self.0.append(&Record {
             timestamp: format!(
                 "{:.6}",
                 jiff::Timestamp::now().display_with_offset(jiff::tz::Offset::UTC)
@@ -116,7 +117,11 @@ impl Audit {
             parent_id: caller
                 .and_then(|caller| caller.parent.as_deref())
                 .map(|parent| parent.id.as_str()),
-        })?)
+        })?;
+        for caller in caller.into_iter().flat_map(Caller::lineage) {
+            caller.audited.fetch_add(bytes, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     /// One identity's newest call records, oldest first.

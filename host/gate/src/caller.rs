@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use netsluice_api::manifest::Grant;
@@ -85,6 +86,7 @@ pub struct Caller {
     secrets: Mutex<Vec<(String, SecretString)>>,
     withheld: Mutex<Vec<String>>,
     pub(crate) holdings: Holdings,
+    pub(crate) audited: AtomicUsize,
 }
 
 impl Caller {
@@ -99,6 +101,7 @@ impl Caller {
             secrets: Mutex::default(),
             withheld: Mutex::default(),
             holdings: Holdings::default(),
+            audited: AtomicUsize::default(),
         }
     }
 
@@ -140,11 +143,21 @@ impl Caller {
         self.scopes().next().is_some()
     }
 
+    /// Whether its own rights come from the policy file, as a drop-in's do.
+    pub fn is_confined(&self) -> bool {
+        self.rights.devices.is_some()
+    }
+
     fn scopes(&self) -> impl Iterator<Item = &DeviceScope> {
         self.lineage()
             .map(|caller| &caller.rights.devices)
             .chain([&self.origin.identity.devices])
             .flatten()
+    }
+
+    /// How much this call, and those that it made, have added to the audit log.
+    pub fn audited_bytes(&self) -> usize {
+        self.audited.load(Ordering::Relaxed)
     }
 
     pub fn report_progress(&self, done: u64, total: Option<u64>, message: &str) {

@@ -1,5 +1,5 @@
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -67,6 +67,8 @@ pub struct Gate {
     testbed: Option<Watched>,
     /// The newest inventory that loaded, and its passwords.
     known: RwLock<(Arc<Inventory>, Arc<Literals>)>,
+    /// Secrets that do not come from the testbed.
+    other_secrets: Mutex<HashSet<String>>,
     max_per_minute: Option<u32>,
     traffic: Mutex<HashMap<(String, Lane), Traffic>>,
 }
@@ -88,6 +90,7 @@ impl Gate {
             policy: RwLock::new(Arc::new(policy)),
             testbed: testbed.map(|path| Watched::new(path, environment.clone())),
             known: RwLock::default(),
+            other_secrets: Mutex::default(),
             traffic: Mutex::default(),
             state,
             environment,
@@ -118,8 +121,9 @@ impl Gate {
         let Some(testbed) = &self.testbed else { return Ok(self.known.read().0.clone()) };
         let inventory = testbed.current()?;
         if !Arc::ptr_eq(&inventory, &self.known.read().0) {
-            let literals =
-                Literals::new(inventory.secrets().iter().map(ExposeSecret::expose_secret));
+            let others = self.other_secrets.lock();
+            let passwords = inventory.secrets().iter().map(ExposeSecret::expose_secret);
+            let literals = Literals::new(passwords.chain(others.iter().map(String::as_str)));
             *self.known.write() = (inventory.clone(), Arc::new(literals));
         }
         Ok(inventory)
@@ -219,9 +223,30 @@ impl Gate {
         self.redactor.redact(rules, &literals, text)
     }
 
-    /// The same, where no driver applies.
+    /// Masks one more secret from now on, wherever it appears.
+    pub fn keep_secret(&self, secret: &str) {
+        let mut others = self.other_secrets.lock();
+        if others.insert(secret.to_owned()) {
+            Arc::make_mut(&mut self.known.write().1).add(secret);
+        }
+    }
+
+    /// As [`Self::redact`], where no driver applies.
     pub fn redact_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.redact(&SecretRules::default(), text)
+    }
+
+    pub fn redact_json(&self, value: &Value) -> Value {
+        let literals = self.known.read().1.clone();
+        self.redactor.redact_json(&SecretRules::default(), &literals, value)
+    }
+
+    /// A guest's own words, shortened, redacted and without what a terminal would act on.
+    pub fn guest_text(&self, text: &str, max_bytes: usize) -> String {
+        let kept = &text[..text.floor_char_boundary(max_bytes)];
+        let plain = kept.replace(|it: char| it.is_control() && it != '\n', " ");
+        let mark = if kept.len() < text.len() { " [cut short]" } else { "" };
+        format!("{}{mark}", self.redact_text(&plain))
     }
 
     pub fn redact_error(&self, mut error: Error) -> Error {
@@ -245,8 +270,7 @@ impl Gate {
             .as_ref()
             .map(|entry| Cow::from(&entry.name))
             .or(device.map(|name| self.redact_text(name)));
-        let literals = self.known.read().1.clone();
-        let mut params = self.redactor.redact_json(&SecretRules::default(), &literals, &params);
+        let mut params = self.redact_json(&params);
         mask_strings(caller, &mut params);
         if let Err(error) = self.audit.call(caller, device.as_deref(), &params, took, failure) {
             tracing::error!(%error, tool = caller.tool, "a call could not be audited");

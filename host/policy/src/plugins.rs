@@ -57,10 +57,20 @@ impl PluginGrants {
         listed(&self.devices, name)
     }
 
+    /// Globs for all that it may use: its devices and, by their text, its origins.
+    pub fn scope(&self) -> Vec<String> {
+        let origins = self.origins.iter().map(|origin| origin.0.replace('[', "[[]"));
+        self.devices.iter().cloned().chain(origins).collect()
+    }
+
     pub fn allows_origin(&self, url: &str) -> bool {
         Url::parse(url).is_ok_and(|url| {
             self.origins.iter().any(|own| own.0 == url.origin().ascii_serialization())
         })
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.sha256.is_some()
     }
 
     /// Whether a file with this SHA-256, in hexadecimal, is the one that was granted.

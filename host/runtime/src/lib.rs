@@ -15,6 +15,7 @@ pub use call::{Outcome, ToolListing};
 use netsluice_broker::Broker;
 use netsluice_changes::Engine;
 use netsluice_gate::Gate;
+use netsluice_http::Http;
 use netsluice_models::{Models, Writes};
 pub use plugins::{
     Bundled, Manifest, ManifestError, Plugin, Plugins, Problem, Registry, ToolEntry,
@@ -41,6 +42,7 @@ pub struct Runtime {
     pub gate: Arc<Gate>,
     pub broker: Arc<Broker>,
     pub changes: Arc<Engine>,
+    pub http: Http,
     pub models: Arc<Models>,
     pub plugins: Arc<Plugins>,
     pub settings: Settings,
@@ -54,10 +56,12 @@ impl Runtime {
         let models = Models::new(gate.clone(), settings.models.clone());
         let changes = Engine::new(broker.clone());
         changes.register(Writes::NAME, Arc::new(Writes(models.clone())));
+        let http = Http::new(broker.clone(), changes.clone());
         Arc::new(Self {
             gate,
             broker,
             changes,
+            http,
             models,
             plugins,
             settings,

@@ -35,14 +35,15 @@ impl AuditLog {
         &self.path
     }
 
-    pub fn append(&self, record: &impl Serialize) -> Result<(), StoreError> {
+    /// Returns the number of bytes written.
+    pub fn append(&self, record: &impl Serialize) -> Result<usize, StoreError> {
         let mut line = Vec::with_capacity(512);
         if self.torn.swap(false, Ordering::Relaxed) {
             line.push(b'\n');
         }
         serde_json::to_writer(&mut line, record)?;
         line.push(b'\n');
-        (&self.file).write_all(&line).map_err(|cause| {
+        (&self.file).write_all(&line).map(|()| line.len()).map_err(|cause| {
             self.torn.store(true, Ordering::Relaxed);
             StoreError::at(&self.path)(cause)
         })

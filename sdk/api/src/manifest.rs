@@ -111,6 +111,12 @@ pub struct Script {
     /// What it runs; empty for a component that is itself the test.
     #[serde(default)]
     pub languages: Vec<String>,
+    /// These three are as for a [`Tool`], and apply to a component that is itself the test.
+    pub description: Option<String>,
+    #[serde(default)]
+    pub grants: Vec<Grant>,
+    #[serde(default)]
+    pub calls: Vec<String>,
     #[serde(default)]
     pub mounts: Vec<String>,
     pub memory_mib: Option<u32>,

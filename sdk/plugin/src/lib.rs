@@ -23,7 +23,7 @@ pub use netsluice_api::{Error, ErrorCode, Result};
 pub use netsluice_sdk_macros::{Schema, manifest, tool};
 pub use parser::{Answer, FollowUp, Parser, Question};
 pub use schema::{Lines, Schema, Secret};
-pub use script::Script;
+pub use script::{Checks, Script};
 pub use tool::Tool;
 
 #[doc(hidden)]

@@ -7,6 +7,7 @@ pub mod check;
 pub mod client_config;
 pub mod mcp;
 pub mod parse;
+pub mod plugin;
 pub mod prepare;
 pub mod serve;
 pub mod test;

@@ -1,8 +1,10 @@
 //! The way of a tool call: validate, run in a fresh instance, audit, fit the result.
 
+mod guest_error;
 mod listing;
 pub mod oversized;
 pub mod schema;
+pub mod script;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,10 +16,10 @@ use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_gate::{Caller, Origin, Rights};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::imports::Access;
-use crate::sandbox::{Limits, Mount, Setup, call_export};
+use crate::sandbox::{Mount, Setup, call_export};
 use crate::{Runtime, ToolEntry};
 
 /// A tool, and the tools below it.
@@ -31,7 +33,20 @@ pub(crate) struct Slots([Semaphore; MAX_DEPTH]);
 
 impl Default for Slots {
     fn default() -> Self {
-        Self(std::array::from_fn(|_| Semaphore::new(INSTANCES_PER_DEPTH)))
+        Self::new(INSTANCES_PER_DEPTH)
+    }
+}
+
+impl Slots {
+    pub fn new(per_depth: usize) -> Self {
+        Self(std::array::from_fn(|_| Semaphore::new(per_depth)))
+    }
+
+    async fn take(&self, caller: &Caller) -> Result<Option<SemaphorePermit<'_>>> {
+        let too_deep = || {
+            ErrorCode::LimitExceeded.error(format!("tools may call each other {MAX_DEPTH} deep"))
+        };
+        Ok(self.0.get(caller.lineage().count() - 1).ok_or_else(too_deep)?.acquire().await.ok())
     }
 }
 
@@ -129,17 +144,22 @@ impl Runtime {
         tool: Arc<ToolEntry>,
         mut arguments: Value,
     ) -> Result<String> {
-        let too_deep = || {
-            ErrorCode::LimitExceeded.error(format!("tools may call each other {MAX_DEPTH} deep"))
+        let _own_slot = match &tool.plugin.slots {
+            Some(own) => own.take(caller).await?,
+            None => None,
         };
-        let _slot =
-            self.slots.0.get(caller.lineage().count() - 1).ok_or_else(too_deep)?.acquire().await;
+        let _slot = self.slots.take(caller).await?;
         let filter = arguments
             .as_object_mut()
             .filter(|_| tool.manifest.select)
             .and_then(|it| it.shift_remove(SELECT));
         let access = Access { runtime: self.clone(), caller: caller.clone(), tool: tool.clone() };
-        let json = self.invoke(&tool, Some(access), arguments.to_string()).await?;
+        let json = match self.invoke(&tool, Some(access), arguments.to_string()).await {
+            Err(error) if !tool.plugin.is_bundled() => {
+                Err(guest_error::contained(&self.gate, error))
+            }
+            outcome => outcome,
+        }?;
         let Some(filter) = filter.filter(|filter| filter != "") else { return Ok(json) };
 
         let selector = self.plugins.registry().selector.clone();
@@ -154,7 +174,7 @@ impl Runtime {
         access: Option<Access>,
         arguments: String,
     ) -> Result<String> {
-        let mut limits = Limits::asked(tool.manifest.memory_mib, tool.manifest.cpu_sec);
+        let mut limits = tool.plugin.limits(tool.manifest.memory_mib, tool.manifest.cpu_sec);
         if tool.is_slow() {
             limits.wall = LONGEST_DEVICE_CALL;
         }
@@ -163,11 +183,11 @@ impl Runtime {
             let host = self.gate.state.folder(format!("data/{}", tool.plugin.name()))?;
             mounts.push(Mount { host, guest: "/data".to_owned(), writable: true, source: None });
         }
-        let mut instance = self
-            .plugins
-            .sandbox
-            .instantiate(&tool.plugin, Setup { limits, mounts, access })
-            .await?;
+        let (sandbox, setup) = (&self.plugins.sandbox, Setup { limits, mounts, access });
+        if tool.plugin.manifest.script_tool.as_deref() == Some(tool.name()) {
+            return script::run(sandbox, &tool.plugin, setup, &arguments).await;
+        }
+        let mut instance = sandbox.instantiate(&tool.plugin, setup).await?;
         let json = call_export!(instance, run_tool.call_call(tool.name(), &arguments))??;
         drop(instance);
         if json.starts_with('{') && serde_json::from_str::<IgnoredAny>(&json).is_ok() {

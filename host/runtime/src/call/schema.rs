@@ -37,6 +37,10 @@ fn lint_nested(schema: &Schema) -> Result<(), String> {
     if let Some(unknown) = schema.keys().find(|keyword| !KEYWORDS.contains(&keyword.as_str())) {
         return Err(format!("uses `{unknown}`, which is not among {}", KEYWORDS.join(", ")));
     }
+    // A client may refuse the whole list of tools for one malformed schema.
+    if let Some((keyword, _)) = schema.iter().find(|(keyword, value)| !suits(keyword, value)) {
+        return Err(format!("gives `{keyword}` a value of the wrong type"));
+    }
     if !TYPES.contains(&kind(schema)) {
         return Err(format!("has a value whose `type` is not one of {}", TYPES.join(", ")));
     }
@@ -47,6 +51,17 @@ fn lint_nested(schema: &Schema) -> Result<(), String> {
             lint_nested(nested.as_object().ok_or("has a nested schema that is not an object")?)
         },
     )
+}
+
+fn suits(keyword: &str, value: &Value) -> bool {
+    match keyword {
+        "title" | "description" => value.is_string(),
+        "minimum" | "maximum" => value.is_number(),
+        "properties" => value.is_object(),
+        "enum" => value.as_array().is_some_and(|words| !words.is_empty()),
+        "required" => value.as_array().is_some_and(|names| names.iter().all(Value::is_string)),
+        _ => true,
+    }
 }
 
 /// The schema as clients see it, without the marks that only the host reads.

@@ -12,6 +12,7 @@ use crate::call::oversized;
 use crate::sandbox::{Guest, apart};
 
 const MAX_CALLS_AT_ONCE: usize = 20_000;
+const MAX_PROGRESS_BYTES: usize = 400;
 const MAX_STORAGE_BYTES: u64 = 512 << 20;
 const MAX_STORAGE_KEY_BYTES: usize = 1024;
 
@@ -125,7 +126,8 @@ impl progress::Host for Guest {
         total: Option<u64>,
         message: String,
     ) -> wasmtime::Result<()> {
-        self.access()?.caller.report_progress(done, total, &message);
+        let Access { runtime, caller, .. } = self.access()?;
+        caller.report_progress(done, total, &runtime.gate.guest_text(&message, MAX_PROGRESS_BYTES));
         Ok(())
     }
 }

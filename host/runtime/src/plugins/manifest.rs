@@ -1,19 +1,32 @@
 //! Reads a component's manifest out of its bytes, without compiling it.
 
-use netsluice_api::manifest::{self, Driver, Entry, Parser, Script, Tool};
-use wasmparser::{Chunk, Payload};
+use std::io::{self, Cursor, Read, Seek};
 
-use crate::call::schema;
+use netsluice_api::manifest::{self, Driver, Entry, Parser, Script, Tool};
+
+use super::outline::Outline;
+use crate::call::{schema, script};
 
 const PACKAGE: &str = "netsluice:plugin/";
 /// Components built for any patch release of this WIT version work.
 const WIT_VERSION: &str = "0.1";
 const MAX_NAME_LEN: usize = 48;
+/// Every tool takes room in every agent's context.
+const MAX_TOOLS: usize = 64;
+const MAX_DESCRIPTION_BYTES: usize = 4000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ManifestError {
     #[error("it is not a WebAssembly component; build it for wasm32-wasip2")]
     NotAComponent,
+    #[error("it cannot be read: {0}")]
+    Unreadable(#[from] io::Error),
+    #[error("it is damaged, or has not been copied whole")]
+    CutShort,
+    #[error("it has more than {0}")]
+    TooLarge(String),
+    #[error("its manifest has {0} twice")]
+    Repeated(String),
     #[error("it is damaged: {0}")]
     Damaged(#[from] wasmparser::BinaryReaderError),
     #[error("it has no `{}` section that names the plugin", manifest::SECTION)]
@@ -22,7 +35,7 @@ pub enum ManifestError {
     Invalid(#[from] serde_json::Error),
     #[error("it was built for {0}, and this netsluice has WIT version {WIT_VERSION}; rebuild it")]
     WitVersion(String),
-    #[error("`{0}` is not a usable name: use up to {MAX_NAME_LEN} letters, digits, `_` and `-`")]
+    #[error("{0:?} is not a usable name: use up to {MAX_NAME_LEN} letters, digits, `_` and `-`")]
     Name(String),
     #[error("the schema of {tool} {problem}")]
     Schema { tool: String, problem: String },
@@ -34,51 +47,104 @@ pub enum ManifestError {
 pub struct Manifest {
     pub name: String,
     pub version: String,
+    /// With the one that stands for a script component.
     pub tools: Vec<Tool>,
     pub driver: Option<Driver>,
     pub parser: Option<Parser>,
     pub script: Option<Script>,
     /// The interfaces of ours that the component really imports, such as `cli`.
     pub imports: Vec<String>,
+    /// The name of the tool that runs its script.
+    pub script_tool: Option<String>,
 }
 
 impl Manifest {
     pub fn read(component: &[u8]) -> Result<Self, ManifestError> {
-        let outline = Outline::read(component)?;
+        Self::read_from(Cursor::new(component), component.len() as u64)
+    }
+
+    pub(super) fn read_from(source: impl Read + Seek, length: u64) -> Result<Self, ManifestError> {
+        let outline = Outline::read(source, length)?;
         let mut manifest = Self { imports: own_interfaces(&outline.imports)?, ..Self::default() };
-        let exports = own_interfaces(&outline.exports)?;
         for entry in serde_json::Deserializer::from_slice(&outline.entries).into_iter() {
-            match entry? {
-                Entry::Plugin(plugin) => {
-                    (manifest.name, manifest.version) = (plugin.name, plugin.version)
-                }
-                Entry::Tool(tool) => manifest.tools.push(*tool),
-                Entry::Driver(driver) => manifest.driver = Some(driver),
-                Entry::Parser(parser) => manifest.parser = Some(parser),
-                Entry::Script(script) => manifest.script = Some(script),
-            }
+            manifest.add(entry?)?;
+        }
+        if manifest.name.is_empty() {
+            return Err(ManifestError::Missing);
+        }
+        manifest.check_exports(&own_interfaces(&outline.exports)?)?;
+        if let Some(script) = manifest.script.as_ref().filter(|it| it.languages.is_empty()) {
+            let tool = script::as_tool(&manifest.name, script)?;
+            manifest.script_tool = Some(tool.name.clone());
+            manifest.tools.push(tool);
         }
         // The linker's order is arbitrary.
         manifest.tools.sort_by(|a, b| a.name.cmp(&b.name));
-        manifest.check(&exports)?;
+        manifest.check_names()?;
+        manifest.check_tools()?;
         Ok(manifest)
     }
 
-    fn check(&self, exports: &[String]) -> Result<(), ManifestError> {
-        if self.name.is_empty() {
-            return Err(ManifestError::Missing);
-        }
-        for name in self.tools.iter().map(|tool| &tool.name).chain([&self.name]) {
-            let plain =
-                name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-            if !plain || !(1..=MAX_NAME_LEN).contains(&name.len()) {
-                return Err(ManifestError::Name(name.clone()));
+    fn add(&mut self, entry: Entry) -> Result<(), ManifestError> {
+        let repeated = match entry {
+            // Each of the SDK's export macros names the plugin.
+            Entry::Plugin(plugin) => {
+                let differs = !self.name.is_empty() && self.name != plugin.name;
+                (self.name, self.version) = (plugin.name, plugin.version);
+                differs.then_some("a name")
             }
+            Entry::Tool(tool) => {
+                self.tools.push(*tool);
+                None
+            }
+            Entry::Driver(driver) => self.driver.replace(driver).map(|_| "a driver"),
+            Entry::Parser(parser) => self.parser.replace(parser).map(|_| "a parser"),
+            Entry::Script(script) => self.script.replace(script).map(|_| "a script"),
+        };
+        repeated.map_or(Ok(()), |what| Err(ManifestError::Repeated(what.to_owned())))
+    }
+
+    /// Names end up in paths, messages and policy lines.
+    fn check_names(&self) -> Result<(), ManifestError> {
+        let is_plain = |name: &str, also: &[u8]| {
+            (1..=MAX_NAME_LEN).contains(&name.len())
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || also.contains(&byte))
+        };
+        let of_tools = self
+            .tools
+            .iter()
+            .flat_map(|tool| [&tool.name].into_iter().chain(&tool.toolset).chain(&tool.calls));
+        let of_driver = self.driver.iter().flat_map(|driver| &driver.os);
+        let of_parser =
+            self.parser.iter().flat_map(|parser| parser.os.iter().chain([&parser.engine]));
+        let mut names = of_tools.chain(of_driver).chain(of_parser).chain([&self.name]);
+        let odd = names.find(|name| !is_plain(name, b"_-"));
+        match odd.or(Some(&self.version).filter(|version| !is_plain(version, b"_-.+"))) {
+            Some(name) => Err(ManifestError::Name(name.chars().take(2 * MAX_NAME_LEN).collect())),
+            None => Ok(()),
+        }
+    }
+
+    fn check_tools(&self) -> Result<(), ManifestError> {
+        if self.tools.len() > MAX_TOOLS {
+            return Err(ManifestError::TooLarge(format!("{MAX_TOOLS} tools")));
+        }
+        if let Some(pair) = self.tools.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            return Err(ManifestError::Repeated(format!("the tool {}", pair[0].name)));
         }
         for tool in &self.tools {
+            if tool.description.len() > MAX_DESCRIPTION_BYTES {
+                let what =
+                    format!("{MAX_DESCRIPTION_BYTES} bytes in the description of {}", tool.name);
+                return Err(ManifestError::TooLarge(what));
+            }
             schema::lint(&tool.schema)
                 .map_err(|problem| ManifestError::Schema { tool: tool.name.clone(), problem })?;
         }
+        Ok(())
+    }
+
+    fn check_exports(&self, exports: &[String]) -> Result<(), ManifestError> {
         let promises = [
             (!self.tools.is_empty(), "tool", "run-tool"),
             (self.driver.is_some(), "driver", "describe-driver"),
@@ -95,7 +161,7 @@ impl Manifest {
     }
 }
 
-fn own_interfaces(names: &[&str]) -> Result<Vec<String>, ManifestError> {
+fn own_interfaces(names: &[impl AsRef<str>]) -> Result<Vec<String>, ManifestError> {
     let check = |name: &str| match name.split_once('@') {
         Some((interface, version))
             if version.rsplit_once('.').is_some_and(|(minor, _)| minor == WIT_VERSION) =>
@@ -104,56 +170,7 @@ fn own_interfaces(names: &[&str]) -> Result<Vec<String>, ManifestError> {
         }
         _ => Err(ManifestError::WitVersion(format!("{PACKAGE}{name}"))),
     };
-    names.iter().filter_map(|name| name.strip_prefix(PACKAGE)).map(check).collect()
-}
-
-#[derive(Default)]
-struct Outline<'a> {
-    entries: Vec<u8>,
-    imports: Vec<&'a str>,
-    exports: Vec<&'a str>,
-}
-
-impl<'a> Outline<'a> {
-    /// Skips code, so that the pages of an embedded component stay on disk.
-    fn read(mut bytes: &'a [u8]) -> Result<Self, ManifestError> {
-        if !wasmparser::Parser::is_component(bytes) {
-            return Err(ManifestError::NotAComponent);
-        }
-        let mut outline = Self::default();
-        let mut nesting = vec![wasmparser::Parser::new(0)];
-        loop {
-            let outermost = nesting.len() == 1;
-            let Some(current) = nesting.last_mut() else { return Ok(outline) };
-            let Chunk::Parsed { mut consumed, payload } = current.parse(bytes, true)? else {
-                return Err(ManifestError::NotAComponent);
-            };
-            match payload {
-                Payload::ModuleSection { parser, .. }
-                | Payload::ComponentSection { parser, .. } => nesting.push(parser),
-                Payload::End(_) => drop(nesting.pop()),
-                Payload::CodeSectionStart { size, .. } => {
-                    current.skip_section();
-                    consumed += size as usize;
-                }
-                Payload::CustomSection(section) if section.name() == manifest::SECTION => {
-                    outline.entries.extend(section.data());
-                }
-                Payload::ComponentImportSection(imports) if outermost => {
-                    for import in imports {
-                        outline.imports.push(import?.name.name);
-                    }
-                }
-                Payload::ComponentExportSection(exports) if outermost => {
-                    for export in exports {
-                        outline.exports.push(export?.name.name);
-                    }
-                }
-                _ => {}
-            }
-            bytes = bytes.get(consumed..).ok_or(ManifestError::NotAComponent)?;
-        }
-    }
+    names.iter().filter_map(|name| name.as_ref().strip_prefix(PACKAGE)).map(check).collect()
 }
 
 #[cfg(test)]

@@ -1,9 +1,13 @@
 //! The installed plugins: bundled ones, and files in the plugins folder.
 
+mod admission;
+mod faults;
 mod folder;
 mod manifest;
+mod outline;
 mod platforms;
 mod plugin;
+mod profile;
 mod registry;
 
 use std::collections::HashMap;
@@ -11,6 +15,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use faults::Faults;
 use folder::Folder;
 pub use manifest::{Manifest, ManifestError};
 use netsluice_api::{ErrorCode, Result};
@@ -18,6 +23,7 @@ use netsluice_gate::Gate;
 use netsluice_policy::Policy;
 use parking_lot::Mutex;
 pub use plugin::{Bundled, Plugin};
+pub use profile::describes_a_shell;
 pub use registry::{Problem, Registry, ToolEntry};
 use tokio::sync::watch;
 
@@ -30,6 +36,7 @@ pub struct Plugins {
     /// What each name in a manifest's `mounts` stands for. Only bundled plugins get them.
     pub(crate) mounts: HashMap<String, Vec<Mount>>,
     bundled: Vec<Arc<Plugin>>,
+    faults: Faults,
     folder: Mutex<(Folder, Arc<Policy>)>,
     registry: watch::Sender<Arc<Registry>>,
 }
@@ -51,11 +58,13 @@ impl Plugins {
         let bundled: Vec<_> = bundled.into_iter().filter_map(usable).map(Arc::new).collect();
         let mut folder = Folder::new(folder);
         scan(&mut folder)?;
-        let registry = watch::Sender::new(Arc::new(Registry::new(&bundled, &folder, &policy)));
+        let registry =
+            watch::Sender::new(Arc::new(Registry::new(&bundled, &folder, None, &policy)));
         Ok(Arc::new(Self {
             sandbox: Arc::new(sandbox),
             mounts,
             bundled,
+            faults: Faults::default(),
             folder: Mutex::new((folder, policy)),
             registry,
         }))
@@ -63,6 +72,20 @@ impl Plugins {
 
     pub fn registry(&self) -> Arc<Registry> {
         self.registry.borrow().clone()
+    }
+
+    pub(crate) fn report_to(&self, gate: Arc<Gate>) {
+        self.faults.report_to(gate);
+    }
+
+    /// For one command: adds a file from elsewhere as if it were installed, or says why it would not load.
+    pub fn try_out(&self, plugin: &Arc<Plugin>) -> Result<(), String> {
+        let (folder, policy) = &*self.folder.lock();
+        let registry = Registry::new(&self.bundled, folder, Some(plugin), policy);
+        let refusal = registry.problems.iter().find(|it| Some(it.file.as_path()) == plugin.file());
+        let outcome = refusal.map_or(Ok(()), |problem| Err(problem.cause.clone()));
+        self.registry.send_replace(Arc::new(registry));
+        outcome
     }
 
     /// Signals each time the set of plugins, or their grants, has changed.
@@ -86,7 +109,8 @@ impl Plugins {
     fn refresh(&self, policy: Arc<Policy>) -> Result<()> {
         let (folder, applied) = &mut *self.folder.lock();
         if scan(folder)? || !Arc::ptr_eq(applied, &policy) {
-            let registry = Registry::new(&self.bundled, folder, &policy);
+            let registry =
+                Registry::new(&self.bundled, folder, None, &policy).inheriting(&self.registry());
             registry.problems.iter().for_each(|problem| tracing::warn!("{problem}"));
             self.registry.send_replace(Arc::new(registry));
             *applied = policy;

@@ -1,63 +1,96 @@
 //! Runs drivers and parsers for the broker. Neither is given any access to the host.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use netsluice_api::manifest::Parser;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_broker::{Answer, Driver, Engine, FollowUp, Platforms, Question};
+use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 
-use super::{Plugin, Plugins};
+use super::faults::Faults;
+use super::{Plugin, Plugins, profile};
 use crate::bindings::guest::parse_output as wit;
 use crate::sandbox::{Instance, Limits, Mount, Sandbox, Setup, apart, call_export};
 
 /// A drop-in parser is asked after the bundled ones that follow Genie's schemas.
 const FIRST_DROP_IN_RANK: u32 = Parser::NATIVE_RANK - 5;
+/// Every read of its platforms waits for it, so it gets little time, and rests after running out.
+const DROP_IN_PARSER_CPU_SEC: u32 = 10;
+const REST: Duration = Duration::from_secs(60);
+/// For a reason or a command. The policy refuses any command that long.
+const MAX_WORDS_BYTES: usize = 8 << 10;
 const DRIVER_LIMITS: (Option<u32>, Option<u32>) = (Some(64), Some(2));
 
 pub(crate) struct DriverEntry {
     pub plugin: Arc<Plugin>,
+    has_shell_grant: bool,
     described: OnceCell<Result<Arc<Driver>>>,
 }
 
 impl DriverEntry {
-    pub fn new(plugin: Arc<Plugin>) -> Self {
-        Self { plugin, described: OnceCell::new() }
+    pub fn new(plugin: Arc<Plugin>, has_shell_grant: bool) -> Self {
+        Self { plugin, has_shell_grant, described: OnceCell::new() }
     }
 
-    async fn describe(&self, sandbox: &Sandbox, os: &str) -> Result<Arc<Driver>> {
-        let setup = Setup {
-            limits: Limits::asked(DRIVER_LIMITS.0, DRIVER_LIMITS.1),
-            mounts: Vec::new(),
-            access: None,
-        };
-        let mut instance = sandbox.instantiate(&self.plugin, setup).await?;
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.plugin, &other.plugin) && self.has_shell_grant == other.has_shell_grant
+    }
+}
+
+impl Plugins {
+    /// The text that a driver gives for one of its platforms.
+    pub async fn profile(&self, plugin: &Arc<Plugin>, os: &str) -> Result<String> {
+        let limits = Limits::asked(DRIVER_LIMITS.0, DRIVER_LIMITS.1);
+        let setup = Setup { limits, mounts: Vec::new(), access: None };
+        let mut instance = self.sandbox.instantiate(plugin, setup).await?;
         let profile = call_export!(instance, describe_driver.call_profile(os))?;
-        let missing = || {
-            ErrorCode::PluginFailed.error(format!("{} has no profile for {os}", self.plugin.name()))
-        };
-        Driver::from_profile(os, &profile.ok_or_else(missing)?).map(Arc::new)
+        instance.check_kept_to_itself()?;
+        profile.ok_or_else(|| {
+            ErrorCode::PluginFailed.error(format!("{} has no profile for {os}", plugin.name()))
+        })
+    }
+
+    /// Compiles a drop-in's profile, on a thread where no other call waits for it.
+    pub async fn vet_profile(os: &str, profile: String, has_shell_grant: bool) -> Result<Driver> {
+        let os = os.to_owned();
+        let vetted =
+            tokio::task::spawn_blocking(move || profile::vet(&os, &profile, has_shell_grant)).await;
+        vetted.map_err(|cause| ErrorCode::PluginFailed.error(cause.to_string()))?
+    }
+
+    async fn describe(&self, entry: &DriverEntry, os: &str) -> Result<Arc<Driver>> {
+        let profile = self.profile(&entry.plugin, os).await?;
+        Ok(Arc::new(match entry.plugin.is_bundled() {
+            true => Driver::from_profile(os, &profile)?,
+            false => Self::vet_profile(os, profile, entry.has_shell_grant).await?,
+        }))
     }
 }
 
 pub(crate) struct ParserEntry {
-    plugin: Arc<Plugin>,
+    pub plugin: Arc<Plugin>,
     manifest: Parser,
     /// Parsing never waits for a device, so more instances than processors would only take memory.
     slots: Semaphore,
-    warm: parking_lot::Mutex<Vec<Instance>>,
+    warm: Mutex<Vec<Instance>>,
+    rests_until: Mutex<Option<Instant>>,
 }
 
 impl ParserEntry {
     pub fn new(plugin: Arc<Plugin>, mut manifest: Parser) -> Self {
         if !plugin.is_bundled() {
             manifest.rank = manifest.rank.max(FIRST_DROP_IN_RANK);
+            manifest.cpu_sec = manifest.cpu_sec.map(|asked| asked.min(DROP_IN_PARSER_CPU_SEC));
+            // A kept instance could carry one caller's output into another's answer.
+            manifest.keep_warm = false;
         }
         let processors = std::thread::available_parallelism().map_or(1, usize::from);
         let slots =
             Semaphore::new(if manifest.keep_warm { processors.min(4) } else { processors * 4 });
-        Self { plugin, manifest, slots, warm: parking_lot::Mutex::default() }
+        Self { plugin, manifest, slots, warm: Mutex::default(), rests_until: Mutex::default() }
     }
 
     pub fn rank(&self) -> u32 {
@@ -70,28 +103,55 @@ struct SandboxedEngine {
     entry: Arc<ParserEntry>,
     sandbox: Arc<Sandbox>,
     mounts: Vec<Mount>,
+    faults: Faults,
 }
 
 impl SandboxedEngine {
+    /// Runs `work` in a task of its own. It hands the instance back if its call returned: one that
+    /// trapped cannot be entered again.
+    async fn run<T, F>(&self, work: impl FnOnce(Instance) -> F + Send + 'static) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<(T, Instance)>> + Send,
+    {
+        let engine = self.clone();
+        apart(async move {
+            let ParserEntry { plugin, slots, rests_until, .. } = &*engine.entry;
+            let _slot = slots.acquire().await;
+            if rests_until.lock().is_some_and(|until| Instant::now() < until) {
+                let message =
+                    format!("{} is left out for a minute, after exceeding a limit", plugin.name());
+                return Err(ErrorCode::LimitExceeded.error(message));
+            }
+            let answered = async { engine.release(work(engine.instance().await?).await?) }.await;
+            if !plugin.is_bundled()
+                && answered.as_ref().is_err_and(|it| it.code == ErrorCode::LimitExceeded)
+            {
+                *rests_until.lock() = Some(Instant::now() + REST);
+            }
+            engine.faults.audited(plugin, "parser", answered)
+        })
+        .await
+    }
+
     async fn instance(&self) -> Result<Instance> {
-        let warm = self.entry.warm.lock().pop();
-        if let Some(instance) = warm {
+        let ParserEntry { plugin, manifest, warm, .. } = &*self.entry;
+        let kept = warm.lock().pop();
+        if let Some(instance) = kept {
             return Ok(instance);
         }
-        let limits = Limits::asked(self.entry.manifest.memory_mib, self.entry.manifest.cpu_sec);
+        let limits = plugin.limits(manifest.memory_mib, manifest.cpu_sec);
         self.sandbox
-            .instantiate(
-                &self.entry.plugin,
-                Setup { limits, mounts: self.mounts.clone(), access: None },
-            )
+            .instantiate(plugin, Setup { limits, mounts: self.mounts.clone(), access: None })
             .await
     }
 
-    /// Only for an instance whose call returned: one that trapped cannot be entered again.
-    fn release(&self, instance: Instance) {
+    fn release<T>(&self, (answer, instance): (T, Instance)) -> Result<T> {
+        instance.check_kept_to_itself()?;
         if self.entry.manifest.keep_warm && instance.is_lean() {
             self.entry.warm.lock().push(instance);
         }
+        Ok(answer)
     }
 }
 
@@ -106,13 +166,9 @@ impl Engine for SandboxedEngine {
     }
 
     async fn knows(&self, question: &Question) -> Result<bool> {
-        let (engine, question) = (self.clone(), to_wit(question));
-        apart(async move {
-            let _slot = engine.entry.slots.acquire().await;
-            let mut instance = engine.instance().await?;
-            let knows = call_export!(instance, parse_output.call_knows(&question))?;
-            engine.release(instance);
-            Ok(knows)
+        let question = to_wit(question);
+        self.run(|mut instance| async move {
+            Ok((call_export!(instance, parse_output.call_knows(&question))?, instance))
         })
         .await
     }
@@ -123,25 +179,27 @@ impl Engine for SandboxedEngine {
         output: Arc<String>,
         follow_ups: &[FollowUp],
     ) -> Result<Answer> {
-        let (engine, question) = (self.clone(), to_wit(question));
+        let question = to_wit(question);
         let follow_up = |it: &FollowUp| wit::FollowUp {
             command: it.command.clone(),
             output: it.output.clone(),
         };
         let follow_ups: Vec<_> = follow_ups.iter().map(follow_up).collect();
-        apart(async move {
-            let _slot = engine.entry.slots.acquire().await;
-            let mut instance = engine.instance().await?;
-            let answer =
-                call_export!(instance, parse_output.call_parse(&question, &output, &follow_ups))?;
-            engine.release(instance);
-            Ok(match answer {
-                wit::Answer::Parsed(json) => Answer::Parsed(json),
-                wit::Answer::Declined(reason) => Answer::Declined(reason),
-                wit::Answer::Needs(command) => Answer::Needs(command),
-            })
+        let answer = self.run(|mut instance| async move {
+            Ok((
+                call_export!(instance, parse_output.call_parse(&question, &output, &follow_ups))?,
+                instance,
+            ))
+        });
+        let shortened = |mut text: String| {
+            text.truncate(text.floor_char_boundary(MAX_WORDS_BYTES));
+            text
+        };
+        Ok(match answer.await? {
+            wit::Answer::Parsed(json) => Answer::Parsed(json),
+            wit::Answer::Declined(reason) => Answer::Declined(shortened(reason)),
+            wit::Answer::Needs(command) => Answer::Needs(shortened(command)),
         })
-        .await
     }
 }
 
@@ -159,7 +217,9 @@ impl Platforms for Plugins {
             ErrorCode::Unsupported
                 .error(format!("no driver serves the os `{os}`; there are: {}", known.join(", ")))
         })?;
-        entry.described.get_or_init(|| entry.describe(&self.sandbox, os)).await.clone()
+        let describe =
+            async || self.faults.audited(&entry.plugin, "driver", self.describe(entry, os).await);
+        entry.described.get_or_init(describe).await.clone()
     }
 
     fn engines(&self, os: &str) -> Vec<Box<dyn Engine>> {
@@ -172,6 +232,7 @@ impl Platforms for Plugins {
                 entry: entry.clone(),
                 sandbox: self.sandbox.clone(),
                 mounts,
+                faults: self.faults.clone(),
             }) as Box<dyn Engine>
         };
         self.registry().parsers.iter().filter(serves).map(engine).collect()

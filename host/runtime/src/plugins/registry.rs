@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use netsluice_api::manifest::Tool;
-use netsluice_gate::{DeviceScope, Rights};
-use netsluice_policy::{PluginGrants, Policy};
+use netsluice_gate::Rights;
+use netsluice_policy::Policy;
 use serde_json::{Value, json};
 
 use super::Plugin;
@@ -84,29 +84,63 @@ pub struct Registry {
     pub problems: Vec<Problem>,
     tools: IndexMap<String, Arc<ToolEntry>>,
     pub(crate) selector: Option<Arc<ToolEntry>>,
-    pub(crate) drivers: BTreeMap<String, DriverEntry>,
+    pub(crate) drivers: BTreeMap<String, Arc<DriverEntry>>,
     /// In the order that they are asked.
     pub(crate) parsers: Vec<Arc<ParserEntry>>,
 }
 
 impl Registry {
-    pub(super) fn new(bundled: &[Arc<Plugin>], folder: &Folder, policy: &Policy) -> Self {
+    /// `trial` takes the place of any installed plugin of the same name.
+    pub(super) fn new(
+        bundled: &[Arc<Plugin>],
+        folder: &Folder,
+        trial: Option<&Arc<Plugin>>,
+        policy: &Policy,
+    ) -> Self {
         let mut registry = Self::default();
         for plugin in bundled {
-            registry.add(plugin, |tool| Rights {
-                grants: tool.grants.iter().copied().collect(),
-                devices: None,
-            });
+            let entitled = |tool: &Tool| {
+                (
+                    tool.clone(),
+                    Rights { grants: tool.grants.iter().copied().collect(), devices: None },
+                )
+            };
+            registry.add(plugin, plugin.manifest.tools.iter().map(entitled).collect(), true);
         }
-        for (file, plugin) in folder.files() {
-            if let Err(cause) =
-                plugin.clone().and_then(|plugin| registry.add_drop_in(&plugin, policy))
-            {
+        let mut files: Vec<_> =
+            folder.files().map(|(file, loaded)| (file, loaded.clone())).collect();
+        if let Some((trial, file)) = trial.and_then(|trial| Some((trial, trial.file()?))) {
+            files.retain(|(_, loaded)| !loaded.as_ref().is_ok_and(|it| it.name() == trial.name()));
+            files.push((file, Ok(trial.clone())));
+        }
+        // In a clash, a plugin that the operator has named comes first.
+        files.sort_by_key(|(_, loaded)| {
+            !loaded.as_ref().is_ok_and(|it| policy.plugin(it.name()).is_some())
+        });
+        for (file, loaded) in files {
+            if let Err(cause) = loaded.and_then(|plugin| registry.add_drop_in(&plugin, policy)) {
                 registry.problems.push(Problem { file: file.to_owned(), cause });
             }
         }
         registry.parsers.sort_by_key(|parser| parser.rank());
         registry
+    }
+
+    /// Keeps the drivers and parsers that have not changed, and with them their sessions and instances.
+    pub(super) fn inheriting(mut self, previous: &Self) -> Self {
+        for (os, entry) in &mut self.drivers {
+            if let Some(same) = previous.drivers.get(os).filter(|old| old.is_same(entry)) {
+                *entry = same.clone();
+            }
+        }
+        for entry in &mut self.parsers {
+            if let Some(same) =
+                previous.parsers.iter().find(|old| Arc::ptr_eq(&old.plugin, &entry.plugin))
+            {
+                *entry = same.clone();
+            }
+        }
+        self
     }
 
     pub fn tool(&self, name: &str) -> Option<&Arc<ToolEntry>> {
@@ -117,63 +151,23 @@ impl Registry {
         self.tools.values()
     }
 
-    /// All of the plugin is taken, or none of it.
-    fn add_drop_in(&mut self, plugin: &Arc<Plugin>, policy: &Policy) -> Result<(), String> {
-        let granted = policy.plugin(plugin.name()).cloned().unwrap_or_default();
-        if !granted.accepts_digest(&plugin.fingerprint) {
-            return Err(format!(
-                "its SHA-256 is {}, which is not the one pinned in the policy",
-                plugin.fingerprint
-            ));
-        }
-        self.check_clashes(plugin, &granted)?;
-        let devices = Some(DeviceScope::new(&granted.devices).map_err(|error| error.message)?);
-        self.add(plugin, |tool| Rights {
-            grants: tool.grants.iter().copied().filter(|grant| granted.allows(*grant)).collect(),
-            devices: devices.clone(),
-        });
-        Ok(())
-    }
-
-    fn check_clashes(&self, plugin: &Plugin, granted: &PluginGrants) -> Result<(), String> {
-        if self.plugins.iter().any(|other| other.name() == plugin.name()) {
-            return Err(format!("another plugin is named {}", plugin.name()));
-        }
-        if let Some(taken) = plugin.manifest.tools.iter().find_map(|tool| self.tool(&tool.name)) {
-            return Err(format!(
-                "the tool {} already comes from {}",
-                taken.name(),
-                taken.plugin.name()
-            ));
-        }
-        for os in plugin.manifest.driver.iter().flat_map(|driver| &driver.os) {
-            match self.drivers.get(os).map(|entry| &entry.plugin) {
-                Some(other) if !other.is_bundled() => {
-                    return Err(format!("{} is already the driver for {os}", other.name()));
-                }
-                Some(_) if !granted.may_replace(os) => {
-                    let name = plugin.name();
-                    return Err(format!(
-                        "{os} has a bundled driver; to replace it, list it under plugins.{name}.replaces"
-                    ));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, plugin: &Arc<Plugin>, rights: impl Fn(&Tool) -> Rights) {
-        for tool in &plugin.manifest.tools {
-            let entry = Arc::new(ToolEntry::new(plugin, tool.clone(), rights(tool)));
-            if !tool.selector {
-                self.tools.insert(tool.name.clone(), entry);
-            } else if plugin.is_bundled() {
+    pub(super) fn add(
+        &mut self,
+        plugin: &Arc<Plugin>,
+        tools: Vec<(Tool, Rights)>,
+        has_shell_grant: bool,
+    ) {
+        for (tool, rights) in tools {
+            let entry = Arc::new(ToolEntry::new(plugin, tool, rights));
+            if entry.manifest.selector {
                 self.selector = Some(entry);
+            } else {
+                self.tools.insert(entry.name().to_owned(), entry);
             }
         }
         for os in plugin.manifest.driver.iter().flat_map(|driver| &driver.os) {
-            self.drivers.insert(os.clone(), DriverEntry::new(plugin.clone()));
+            self.drivers
+                .insert(os.clone(), Arc::new(DriverEntry::new(plugin.clone(), has_shell_grant)));
         }
         self.parsers.extend(
             plugin.manifest.parser.clone().map(|it| Arc::new(ParserEntry::new(plugin.clone(), it))),

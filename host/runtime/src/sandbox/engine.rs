@@ -9,6 +9,7 @@ use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Engine};
 
 use super::Guest;
+use super::child::{self, CompilerCommand};
 use super::ticker::Ticker;
 use crate::bindings::Everything;
 use crate::plugins::Plugin;
@@ -21,23 +22,29 @@ pub(crate) struct Compiler {
     pub ticker: Ticker,
     linker: Linker<Guest>,
     cache: PathBuf,
+    child: Option<CompilerCommand>,
+}
+
+pub(super) fn new_engine() -> wasmtime::Result<Engine> {
+    let mut config = Config::new();
+    config.epoch_interruption(true).wasm_backtrace_max_frames(None).native_unwind_info(false);
+    Engine::new(&config)
 }
 
 impl Compiler {
-    pub fn new(cache: PathBuf) -> wasmtime::Result<Self> {
-        let mut config = Config::new();
-        config.epoch_interruption(true).wasm_backtrace_max_frames(None).native_unwind_info(false);
-        let engine = Engine::new(&config)?;
+    pub fn new(cache: PathBuf, child: Option<CompilerCommand>) -> wasmtime::Result<Self> {
+        let engine = new_engine()?;
         let mut linker = Linker::new(&engine);
         // Sockets are linked because interpreters import them. No guest's context allows any.
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        super::wasi::replace_in(&mut linker)?;
         Everything::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
-        Ok(Self { ticker: Ticker::start(engine.clone())?, engine, linker, cache })
+        Ok(Self { ticker: Ticker::start(engine.clone())?, engine, linker, cache, child })
     }
 
     /// Blocks for as long as compiling takes.
     pub fn link(&self, plugin: &Plugin) -> wasmtime::Result<InstancePre<Guest>> {
-        let path = self.cache_path(plugin);
+        let path = self.cache_path(plugin)?;
         let component = match self.load(&path) {
             Some(component) => component,
             None => self.compile(plugin, &path)?,
@@ -46,27 +53,24 @@ impl Compiler {
     }
 
     pub fn is_cached(&self, plugin: &Plugin) -> bool {
-        self.cache_path(plugin).exists()
+        self.cache_path(plugin).is_ok_and(|path| path.exists())
     }
 
-    fn cache_path(&self, plugin: &Plugin) -> PathBuf {
+    fn cache_path(&self, plugin: &Plugin) -> netsluice_api::Result<PathBuf> {
         let mut settings = DefaultHasher::new();
         self.engine.precompile_compatibility_hash().hash(&mut settings);
-        self.cache.join(format!(
-            "{}-{}-{:016x}.cwasm",
-            plugin.name(),
-            plugin.fingerprint,
-            settings.finish()
-        ))
+        let (name, fingerprint) = (plugin.name(), plugin.fingerprint()?);
+        Ok(self.cache.join(format!("{name}-{fingerprint}-{:016x}.cwasm", settings.finish())))
     }
 
     #[allow(unsafe_code)]
     fn load(&self, path: &Path) -> Option<Component> {
         // SAFETY: the folder is the owner's alone and is mounted in no guest. Its files come from
-        // `serialize`, appear by rename, and are never rewritten.
+        // the compiler, appear by rename, and are never rewritten.
         unsafe { Component::deserialize_file(&self.engine, path) }.ok()
     }
 
+    #[allow(unsafe_code)]
     fn compile(&self, plugin: &Plugin, path: &Path) -> wasmtime::Result<Component> {
         // Every editor window starts a server. One compiles; the others wait and load its result.
         let turn = std::fs::File::create(path.with_extension("lock"))
@@ -75,17 +79,22 @@ impl Compiler {
             return Ok(component);
         }
         tracing::info!(plugin = plugin.name(), "compiling");
-        let component = Component::new(&self.engine, &plugin.bytes)?;
-        if let Err(error) = self.keep(&component, path) {
+        let component = plugin.bytes()?;
+        let code = match self.child.filter(|_| !plugin.is_bundled()) {
+            Some(command) => child::compile(command, plugin.name(), &component)?,
+            None => self.engine.precompile_component(&component)?,
+        };
+        if let Err(error) = self.keep(&code, path) {
             tracing::warn!(plugin = plugin.name(), %error, "the compiled plugin could not be cached");
         }
         // Mapped from the file, it shares pages between instances and processes.
-        Ok(self.load(path).unwrap_or(component))
+        // SAFETY: the code has just come from this program's own compiler.
+        self.load(path).map_or_else(|| unsafe { Component::deserialize(&self.engine, &code) }, Ok)
     }
 
-    fn keep(&self, component: &Component, path: &Path) -> wasmtime::Result<()> {
+    fn keep(&self, code: &[u8], path: &Path) -> wasmtime::Result<()> {
         let mut draft = tempfile::NamedTempFile::new_in(&self.cache)?;
-        draft.write_all(&component.serialize()?)?;
+        draft.write_all(code)?;
         draft.as_file().sync_data()?;
         draft.persist(path)?;
         for entry in std::fs::read_dir(&self.cache)?.flatten() {

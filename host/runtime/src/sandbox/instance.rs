@@ -5,21 +5,28 @@ use std::future::poll_fn;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use netsluice_api::{Error, ErrorCode, Result};
-use netsluice_gate::DeviceLock;
-use wasmtime::component::{InstancePre, ResourceTable};
+use netsluice_gate::{Caller, DeviceLock};
+use wasmtime::component::{InstancePre, ResourceTable, ResourceTableError};
 use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 
 use super::engine::Compiler;
 use super::limits::{Budget, Limits};
+use super::quota::Room;
 use crate::imports::Access;
+use crate::plugins::Plugin;
 
 const MAX_HANDLES: usize = 50_000;
+/// Where a handle can be an open file, of which the whole process has only so many.
+const MAX_HANDLES_WITH_FOLDER: usize = 2000;
+/// What one call of a drop-in may add to the audit log.
+const MAX_AUDITED_BYTES: usize = 32 << 20;
 const MAX_KEPT_BYTES: usize = 192 << 20;
 const QUOTED_STDERR_CHARS: usize = 400;
 
@@ -50,6 +57,10 @@ pub struct Guest {
     pub(crate) is_script: bool,
     /// The devices that it holds until it ends.
     pub(crate) reserved: HashMap<String, Vec<DeviceLock>>,
+    /// It has no access, and has asked the host for something.
+    pub(crate) trespassed: AtomicBool,
+    /// What a drop-in may still write to its folder.
+    pub(super) room: Option<Arc<Room>>,
     wasi: WasiCtx,
     budget: Budget,
 }
@@ -76,7 +87,7 @@ pub(crate) struct Instance {
 impl Instance {
     pub async fn new(
         compiler: Arc<Compiler>,
-        name: &str,
+        plugin: &Plugin,
         linked: InstancePre<Guest>,
         setup: Setup,
     ) -> Result<Self> {
@@ -91,14 +102,21 @@ impl Instance {
             .allow_ip_name_lookup(false);
         // Interpreters open hundreds of small files; a thread hop for each costs more than the read.
         wasi.allow_blocking_current_thread(true);
+        let mut room = None;
         for mount in mounts {
+            if mount.writable && !plugin.is_bundled() {
+                room = Some(plugin.folder_quota.room(&mount.host).await);
+                // A flush to disk would hold up every call on this thread.
+                wasi.allow_blocking_current_thread(false);
+            }
             let access = if mount.writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
             wasi.preopened_dir(&mount.host, &mount.guest, access).map_err(|cause| {
                 ErrorCode::StorageFailed.error(format!("{}: {cause}", mount.host.display()))
             })?;
         }
         let mut table = ResourceTable::new();
-        table.set_max_capacity(MAX_HANDLES);
+        table.set_max_capacity(if room.is_some() { MAX_HANDLES_WITH_FOLDER } else { MAX_HANDLES });
+        let caller = access.as_ref().map(|access| access.caller.clone());
 
         let guest = Guest {
             access,
@@ -107,6 +125,8 @@ impl Instance {
             stderr,
             is_script: false,
             reserved: HashMap::new(),
+            trespassed: AtomicBool::new(false),
+            room,
             wasi: wasi.build(),
             budget: Budget::new(&limits),
         };
@@ -118,10 +138,26 @@ impl Instance {
             Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
         });
 
-        let watch = Watch { compiler, name: name.to_owned(), limits };
+        let watch = Watch {
+            compiler,
+            name: plugin.name().to_owned(),
+            limits,
+            is_drop_in: !plugin.is_bundled(),
+            caller,
+        };
         let outcome = watch.run(linked.instantiate_async(&mut store)).await;
         let exports = outcome.map_err(|stop| watch.explain(stop, store.data()))?;
         Ok(Self { store, exports, linked, watch })
+    }
+
+    /// A drop-in's driver or parser that has tried to reach the host is not believed.
+    pub fn check_kept_to_itself(&self) -> Result<()> {
+        if self.watch.is_drop_in && self.store.data().trespassed.load(Ordering::Relaxed) {
+            let message =
+                format!("{} called the host, which a driver or parser may not", self.watch.name);
+            return Err(ErrorCode::GrantDenied.error(message));
+        }
+        Ok(())
     }
 
     /// Whether it is worth keeping: a guest's memory never shrinks, and what it prints adds up.
@@ -150,12 +186,15 @@ pub(crate) enum Stop {
     Trap(wasmtime::Error),
     Cpu,
     Wall,
+    Audit,
 }
 
 pub(crate) struct Watch {
     compiler: Arc<Compiler>,
     name: String,
     limits: Limits,
+    is_drop_in: bool,
+    caller: Option<Arc<Caller>>,
 }
 
 impl Watch {
@@ -169,10 +208,16 @@ impl Watch {
             used += started.elapsed();
             match poll {
                 Poll::Pending if used > self.limits.cpu => Poll::Ready(Err(Stop::Cpu)),
+                Poll::Pending if self.floods_the_log() => Poll::Ready(Err(Stop::Audit)),
                 poll => poll.map_err(Stop::Trap),
             }
         });
         tokio::time::timeout(self.limits.wall, metered).await.unwrap_or(Err(Stop::Wall))
+    }
+
+    fn floods_the_log(&self) -> bool {
+        self.is_drop_in
+            && self.caller.as_ref().is_some_and(|it| it.audited_bytes() > MAX_AUDITED_BYTES)
     }
 
     pub fn explain(&self, stop: Stop, guest: &Guest) -> Error {
@@ -187,6 +232,12 @@ impl Watch {
             Stop::Wall => {
                 return exceeded(format!("ran for more than {} s", limits.wall.as_secs()));
             }
+            Stop::Audit => {
+                return exceeded(format!(
+                    "added over {} MiB to the audit log",
+                    MAX_AUDITED_BYTES >> 20
+                ));
+            }
             Stop::Trap(trap) => trap,
         };
         let cause = trap.root_cause().to_string();
@@ -196,6 +247,8 @@ impl Watch {
             exceeded(format!("needed more than {} MiB of memory", limits.memory_bytes >> 20))
         } else if trap.downcast_ref() == Some(&Trap::StackOverflow) {
             exceeded("recursed too deeply".to_owned())
+        } else if matches!(trap.downcast_ref(), Some(ResourceTableError::Full)) {
+            exceeded("held too many handles".to_owned())
         } else if cause.contains("fuel") {
             exceeded(format!("returned more than {} MiB", limits.output_bytes() >> 20))
         } else if stderr.len().max(guest.stdout.contents().len()) >= limits.print_bytes {

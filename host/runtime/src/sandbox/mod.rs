@@ -1,26 +1,32 @@
 //! Runs components under memory, time and output limits.
 
+mod child;
 mod engine;
 mod instance;
 mod limits;
 mod prepared;
+mod quota;
 mod ticker;
+mod wasi;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use child::CompilerCommand;
+pub use child::compile_for_parent;
 use engine::Compiler;
 pub use instance::{Guest, Mount, Setup};
 pub(crate) use instance::{Instance, call_export};
 pub use limits::Limits;
-use netsluice_api::{ErrorCode, Result};
+use netsluice_api::{Error, ErrorCode, Result};
+pub(crate) use quota::FolderQuota;
 use tokio_util::task::AbortOnDropHandle;
 use wasmtime::component::InstancePre;
 
 use crate::plugins::Plugin;
 
 /// Compiling a component of this size takes long enough to be announced.
-const SLOW_TO_COMPILE_BYTES: usize = 8 << 20;
+const SLOW_TO_COMPILE_BYTES: u64 = 8 << 20;
 
 /// Tells a person of slow work, until what it returns is dropped.
 pub type Announce = fn(&str) -> Box<dyn Send>;
@@ -29,17 +35,23 @@ pub type Announce = fn(&str) -> Box<dyn Send>;
 pub struct Sandbox {
     cache: PathBuf,
     announce: Announce,
+    child: Option<CompilerCommand>,
     compiler: OnceLock<Result<Arc<Compiler>>>,
 }
 
 impl Sandbox {
     /// `cache` will hold machine code, so nobody but its owner may be able to write there.
     pub fn new(cache: PathBuf) -> Self {
-        Self { cache, announce: |_| Box::new(()), compiler: OnceLock::new() }
+        Self { cache, announce: |_| Box::new(()), child: None, compiler: OnceLock::new() }
     }
 
     pub fn announcing(self, announce: Announce) -> Self {
         Self { announce, ..self }
+    }
+
+    /// Has drop-ins compiled by a child process, which calls [`compile_for_parent`].
+    pub fn compiling_with(self, command: CompilerCommand) -> Self {
+        Self { child: Some(command), ..self }
     }
 
     pub(crate) async fn instantiate(&self, plugin: &Arc<Plugin>, setup: Setup) -> Result<Instance> {
@@ -47,7 +59,7 @@ impl Sandbox {
             self.fill(plugin, mount).await?;
         }
         let linked = self.link(plugin).await?;
-        Instance::new(self.compiler()?, plugin.name(), linked, setup).await
+        Instance::new(self.compiler()?, plugin, linked, setup).await
     }
 
     /// Compiles the plugin now, unless that has been done, and checks its imports.
@@ -61,22 +73,38 @@ impl Sandbox {
     }
 
     async fn link(&self, plugin: &Arc<Plugin>) -> Result<InstancePre<Guest>> {
-        let link = async || {
-            let (compiler, owned) = (self.compiler()?, plugin.clone());
-            let is_slow = plugin.bytes.len() > SLOW_TO_COMPILE_BYTES && !compiler.is_cached(plugin);
-            let _notice = is_slow.then(|| (self.announce)(&format!("Compiling {}", plugin.name())));
-            let linked = tokio::task::spawn_blocking(move || compiler.link(&owned)).await;
-            linked.unwrap_or_else(|panic| Err(panic.into())).map_err(|cause| {
-                ErrorCode::PluginFailed
-                    .error(format!("{} cannot be loaded: {cause:#}", plugin.name()))
-            })
-        };
-        plugin.linked.get_or_init(link).await.clone()
+        if let Some(linked) = plugin.linked.get() {
+            return linked.clone();
+        }
+        let (compiler, plugin, announce) = (self.compiler()?, plugin.clone(), self.announce);
+        // A task of its own, so that a cancelled call neither loses the work nor has it done twice.
+        let linking = tokio::spawn(async move {
+            let owned = plugin.clone();
+            let link = move || {
+                let is_slow = owned.size() > SLOW_TO_COMPILE_BYTES && !compiler.is_cached(&owned);
+                let _notice = is_slow.then(|| announce(&format!("Compiling {}", owned.name())));
+                compiler.link(&owned)
+            };
+            let explained = |cause: wasmtime::Error| match cause.downcast::<Error>() {
+                Ok(error) => error,
+                Err(cause) => ErrorCode::PluginFailed
+                    .error(format!("{} cannot be loaded: {cause:#}", plugin.name())),
+            };
+            let settle = || async {
+                let linked = tokio::task::spawn_blocking(link).await;
+                match linked.unwrap_or_else(|panic| Err(panic.into())).map_err(explained) {
+                    Err(passing) if passing.is_retryable() => Err(passing),
+                    lasting => Ok(lasting),
+                }
+            };
+            plugin.linked.get_or_try_init(settle).await?.clone()
+        });
+        linking.await.map_err(|cause| ErrorCode::PluginFailed.error(cause.to_string()))?
     }
 
     fn compiler(&self) -> Result<Arc<Compiler>> {
         let start = || {
-            Compiler::new(self.cache.clone()).map(Arc::new).map_err(|cause| {
+            Compiler::new(self.cache.clone(), self.child).map(Arc::new).map_err(|cause| {
                 ErrorCode::PluginFailed.error(format!("the sandbox cannot start: {cause:#}"))
             })
         };

@@ -47,7 +47,7 @@ impl Sandbox {
             Mount { host: draft.clone(), guest: mount.guest.clone(), writable: true, source: None },
         ];
         let setup = Setup { limits: Limits::asked(Some(1024), Some(300)), mounts, access: None };
-        let mut instance = Instance::new(self.compiler()?, plugin.name(), linked, setup).await?;
+        let mut instance = Instance::new(self.compiler()?, plugin, linked, setup).await?;
         let arguments = "{}".to_owned();
         call_export!(instance, run_script.call_run(LANGUAGE, "", &arguments))?
             .map_err(Error::from)?;

@@ -4,6 +4,8 @@ pub(crate) mod backend;
 pub(crate) mod changes;
 pub(crate) mod http;
 pub(crate) mod netconf;
+#[cfg(feature = "mock-terminal")]
+mod terminal;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -11,6 +13,8 @@ use std::collections::BTreeMap;
 pub use http::http_answer;
 pub use netconf::netconf_value;
 use serde_json::Value;
+#[cfg(feature = "mock-terminal")]
+pub use terminal::Terminal;
 
 use crate::host::inventory::DeviceInfo;
 use crate::host::{Output, Parsed};

@@ -1,0 +1,280 @@
+//! Takes a driver through its modes, set-up, commands, errors and pager. It changes nothing.
+
+use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_inventory::CliProtocol;
+use netsluice_policy::Subject;
+use netsluice_terminal::{ComplaintKind, Limits, Mode, Origin, Reply, Sentry, Session};
+
+use super::{Described, Device};
+use crate::{Findings, Status};
+
+const MAX_OUTPUT_BYTES: usize = 16 << 20;
+const QUOTED_BYTES: usize = 200;
+/// The named commands that are run. The longest output tests the pager.
+const PURPOSES: [&str; 2] = ["version", "running_config"];
+const NONSENSE: &str = "netsluice no such words";
+
+/// `configure` is the command that enters configuration mode, which is then left at once.
+pub async fn walk(
+    described: &Described,
+    device: &mut Device,
+    configure: Option<&str>,
+    findings: &mut Findings,
+) {
+    let mut walk = Walk { described, device, findings, step: "login" };
+    if let Err(error) = walk.run(configure).await {
+        let detail = walk.explain(&error);
+        walk.note(Status::Error, detail);
+    }
+}
+
+struct Walk<'a> {
+    described: &'a Described,
+    device: &'a mut Device,
+    findings: &'a mut Findings,
+    step: &'static str,
+}
+
+impl Walk<'_> {
+    async fn run(&mut self, configure: Option<&str>) -> Result<()> {
+        let mut session = self.log_in().await?;
+        self.repeat_set_up(&mut session).await?;
+        let mut outputs = self.run_named(&mut session).await?;
+        self.provoke_error(&mut session, &outputs[0].0).await?;
+        if let Some(line) = configure {
+            self.visit_config_mode(&mut session, line).await?;
+        }
+        self.close(session).await;
+        self.try_exec_channel(&outputs[0].0).await?;
+        outputs.sort_by_key(|(_, output)| std::cmp::Reverse(output.len()));
+        self.meet_pager(&outputs[0].0, &outputs[0].1).await
+    }
+
+    async fn log_in(&mut self) -> Result<Session> {
+        let (session, climbed) = self.device.open(&self.described.driver, true).await?;
+        let way = if climbed.is_empty() {
+            "at once".to_owned()
+        } else {
+            format!("after {}", climbed.join(" and "))
+        };
+        let prompt = self.waiting_line();
+        match session.mode() {
+            Mode::Exec => {
+                self.note(Status::Ok, format!("reached the exec prompt `{prompt}` {way}"))
+            }
+            _ => self
+                .note(Status::Warning, format!("stopped at `{prompt}`, which has no privileges")),
+        }
+        Ok(session)
+    }
+
+    /// A session does without a line that the device refuses, and says nothing of it.
+    async fn repeat_set_up(&mut self, session: &mut Session) -> Result<()> {
+        self.step = "set-up";
+        let described = self.described;
+        for line in described
+            .session
+            .setup
+            .iter()
+            .filter(|_| !self.device.connection.skip_setup)
+            .collect::<Vec<_>>()
+        {
+            self.device.sentry(&described.driver).before_send(line, Origin::Setup)?;
+            match session.converse(line, &[], self.limits()).await?.complaint {
+                Some(complaint) => self.note(
+                    Status::Warning,
+                    format!("`{line}` is refused: {}", self.quote(&complaint.text)),
+                ),
+                None => self.note(Status::Ok, format!("`{line}` is accepted")),
+            }
+        }
+        Ok(())
+    }
+
+    /// At least one command, each with its output.
+    async fn run_named(&mut self, session: &mut Session) -> Result<Vec<(String, Vec<u8>)>> {
+        self.step = "commands";
+        let mut outputs = Vec::new();
+        let named = &self.described.named;
+        for line in PURPOSES.iter().filter_map(|purpose| named.get(*purpose)) {
+            let reply = self.read(session, line).await?;
+            match (reply.complaint, lines_of(&reply.bytes).count()) {
+                (Some(complaint), _) => self.note(
+                    Status::Error,
+                    format!("`{line}` is refused: {}", self.quote(&complaint.text)),
+                ),
+                (None, 0) => self.note(Status::Error, format!("`{line}` prints nothing")),
+                (None, count) => self.note(Status::Ok, format!("`{line}` prints {count} lines")),
+            }
+            outputs.push((line.clone(), reply.bytes));
+        }
+        let missing = || {
+            ErrorCode::Unsupported
+                .error("[commands.named] has neither `version` nor `running_config`")
+        };
+        Some(outputs).filter(|outputs| !outputs.is_empty()).ok_or_else(missing)
+    }
+
+    async fn provoke_error(&mut self, session: &mut Session, command: &str) -> Result<()> {
+        self.step = "errors";
+        let line = format!("{command} {NONSENSE}");
+        match self.read(session, &line).await {
+            Ok(Reply { complaint: Some(complaint), .. })
+                if complaint.kind == ComplaintKind::Rejected =>
+            {
+                self.note(
+                    Status::Ok,
+                    format!("a mistake is recognised: {}", self.quote(&complaint.text)),
+                );
+            }
+            Ok(reply) => {
+                let answer = self.quote(&String::from_utf8_lossy(&reply.bytes));
+                self.note(
+                    Status::Error,
+                    format!("no `rejected` pattern matches the answer to `{line}`: {answer}"),
+                );
+            }
+            Err(error) if error.code == ErrorCode::CommandDenied => {
+                self.note(
+                    Status::Warning,
+                    format!("not tried, since `{line}` is not among the driver's reads"),
+                );
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    async fn visit_config_mode(&mut self, session: &mut Session, enter: &str) -> Result<()> {
+        self.step = "config mode";
+        let Described { driver, session: lines, .. } = self.described;
+        let subject = Subject { name: self.device.name(), os: &driver.os, role: None };
+        self.device.gate.policy().judge_change_step(&driver.commands, &subject, enter)?;
+        self.device.announce(enter)?;
+        let (before, leave) = (session.mode(), lines.leave_config.as_deref().unwrap_or("exit"));
+        let astray = |line: &str, mode| {
+            ErrorCode::ProtocolError.error(format!("`{line}` did not lead to the {mode} prompt"))
+        };
+        if session.converse(enter, &[], self.limits()).await?.mode != Mode::Config {
+            return Err(astray(enter, "config"));
+        }
+        let prompt = self.waiting_line();
+        self.device.sentry(driver).before_send(leave, Origin::Mode)?;
+        if session.converse(leave, &[], self.limits()).await?.mode != before {
+            return Err(astray(leave, "exec"));
+        }
+        self.note(Status::Ok, format!("`{enter}` leads to `{prompt}`, and `{leave}` leads back"));
+        Ok(())
+    }
+
+    /// Where a driver asks for it, real calls use no terminal.
+    async fn try_exec_channel(&mut self, command: &str) -> Result<()> {
+        let (Described { driver, session: lines, .. }, device) = (self.described, &*self.device);
+        if lines.exec_check.is_none()
+            || device.caller().is_none()
+            || device.connection.protocol != CliProtocol::Ssh
+        {
+            return Ok(());
+        }
+        self.step = "exec channel";
+        let sentry = device.sentry(driver);
+        let mut session =
+            Session::open(&device.gate.dialer, &device.connection, driver.session.clone(), &sentry)
+                .await?;
+        let reply = self.read(&mut session, command).await?;
+        self.close(session).await;
+        let count = lines_of(&reply.bytes).count();
+        let status =
+            if reply.complaint.is_none() && count > 0 { Status::Ok } else { Status::Error };
+        self.note(status, format!("`{command}` prints {count} lines; this is not recorded"));
+        Ok(())
+    }
+
+    /// Logs in again without the set-up lines, which are what turns a pager off.
+    async fn meet_pager(&mut self, command: &str, whole: &[u8]) -> Result<()> {
+        self.step = "pager";
+        let (mut session, _) = self.device.open(&self.described.driver, false).await?;
+        let paged = self.read(&mut session, command).await?.bytes;
+        self.close(session).await;
+
+        let pagers = &self.described.session.pagers;
+        let is_marker = |line: &String| pagers.iter().any(|pager| pager.marker.is_match(line));
+        let breaks = self.waiting_lines().into_iter().filter(is_marker).count();
+        if breaks == 0 {
+            self.note(Status::Warning, format!("not tested, since `{command}` met no pager"));
+        } else if lasting_text(&paged) == lasting_text(whole) {
+            self.note(
+                Status::Ok,
+                format!("`{command}` reads the same across {breaks} page breaks"),
+            );
+        } else {
+            self.note(Status::Error, format!("`{command}` reads differently through the pager"));
+        }
+        Ok(())
+    }
+
+    async fn read(&self, session: &mut Session, command: &str) -> Result<Reply> {
+        let line =
+            self.described.judge_read(&self.device.gate.policy(), self.device.name(), command)?;
+        self.device.announce(&line)?;
+        session.run(&line, self.limits()).await
+    }
+
+    async fn close(&self, session: Session) {
+        session.close(&self.device.sentry(&self.described.driver)).await;
+    }
+
+    fn limits(&self) -> Limits {
+        Limits {
+            timeout: self.device.connection.endpoint.connect_timeout,
+            max_bytes: MAX_OUTPUT_BYTES,
+        }
+    }
+
+    fn note(&mut self, status: Status, detail: String) {
+        self.findings.add(status, self.step, detail);
+    }
+
+    fn quote(&self, text: &str) -> String {
+        let gate = &self.device.gate;
+        gate.guest_text(gate.redact(&self.described.driver.secrets, text).trim(), QUOTED_BYTES)
+    }
+
+    fn waiting_lines(&self) -> Vec<String> {
+        let lines =
+            |log: &super::tap::Log| log.lock().iter().map(|turn| turn.waiting_line()).collect();
+        self.device.logs.last().map(lines).unwrap_or_default()
+    }
+
+    fn waiting_line(&self) -> String {
+        self.quote(&self.waiting_lines().pop().unwrap_or_default())
+    }
+
+    /// Adds what an author needs most: the line that no pattern matched.
+    fn explain(&self, error: &Error) -> String {
+        let error = self.device.gate.redact_error(error.clone());
+        match (self.device.departure(), self.waiting_line()) {
+            (Some(departure), _) => format!("{departure}; if that is intended, record again"),
+            (None, line)
+                if !line.is_empty()
+                    && matches!(error.code, ErrorCode::Timeout | ErrorCode::ProtocolError) =>
+            {
+                format!("{error}; the device is waiting at `{line}`")
+            }
+            _ => error.to_string(),
+        }
+    }
+}
+
+fn lines_of(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty())
+}
+
+/// Without clocks and counters, which move, and blanks, since a narrow terminal wraps lines.
+fn lasting_text(output: &[u8]) -> Vec<u8> {
+    output
+        .iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_digit() && !byte.is_ascii_whitespace())
+        .collect()
+}
