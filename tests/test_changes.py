@@ -30,14 +30,14 @@ def roll_back(server, device="r1", **more):
 @pytest.mark.parametrize("os_name", PLATFORMS)
 def test_a_change_is_verified_rolled_back_and_a_bad_one_leaves_nothing(start, os_name):
     lab, server = start("--platform", os_name)
-    before, startup = running(lab), lab.state("r1")["startup_config"]
+    before = running(lab)
 
     result = configure(server, mixed(os_name))
     assert (result["status"], result["guarantee"]) == ("success", PLATFORMS[os_name].guarantee), result
     assert result["diff"].startswith("--- r1:before\n+++ r1:after\n") and "uplink 7" in result["diff"]
     state = lab.state("r1")
     assert running(lab) != before and not state["timer"] and state["logins"] == 2
-    assert "uplink 7" not in state["startup_config"] or "uplink 7" in startup or os_name in ("iosxr", "junos", "panos")
+    assert result["survives_reboot"] or "uplink 7" not in state["startup_config"]
     changed = running(lab)
 
     lab.fault("reject-line=second")
@@ -55,7 +55,7 @@ def test_a_change_is_verified_rolled_back_and_a_bad_one_leaves_nothing(start, os
 
 @pytest.mark.parametrize("os_name", TIMED)
 def test_a_change_that_cuts_management_reverts_by_itself(start, os_name):
-    lab, server = start("--platform", os_name, "--clock-speed", 50)
+    lab, server = start("--platform", os_name, "--clock-speed", 100)
     before = running(lab)
     failure = configure(server, cut_off(os_name))
     assert (failure["error_code"], failure["outcome"]) == ("CHANGE_FAILED", "restored"), failure
@@ -239,6 +239,28 @@ def test_a_change_that_has_begun_runs_to_its_end(start, interruption):
         server.stop()
     assert wait_until(lambda: server.audit("outcome"), "the outcome", 20)[0]["outcome"] == "applied"
     assert "interface Loopback7" in running(lab) and not lab.state("r1")["timer"]
+
+
+def test_a_call_that_is_repeated_meanwhile_gets_the_first_outcome(start):
+    lab, server = start("--latency-ms", 5)
+    call = {"device_name": "r1", "config_commands": describe("iosxe", "once")}
+    results = list(map(server.result, [server.begin("pyats_configure_with_diff", **call) for _ in range(2)]))
+    assert results[0]["diff"] == results[1]["diff"] and sum("repeated" in result for result in results) == 1
+    assert lab.received("r1").count("description once") == 1
+
+
+def test_a_change_that_keeps_new_logins_out_is_undone_over_its_own_connection(start):
+    lab, server = start("--fault", "no-archive", "--fault", "vty-limit=1")
+    before = running(lab)
+    failure = configure(server, describe("iosxe", "unverified"))
+    assert (failure["outcome"], failure["restored_by"], failure["cause"]) == ("restored", "host", "SESSION_LIMIT")
+    assert running(lab) == before
+
+
+def test_removing_a_section_that_holds_something_forbidden_is_refused(start):
+    _, server = start(policy='cli_policy: {allowed_config: ["*"], forbidden_config: ["key-string *"]}')
+    assert configure(server, ["no key chain ROUTING"])["error_code"] == "COMMAND_DENIED"
+    assert writes(server) == []
 
 
 def test_clean_is_a_dry_run_until_it_is_confirmed_and_stays_under_policy(start):

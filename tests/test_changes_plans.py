@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from changes import PLATFORMS, POLICY, describe, running, writes
+from changes import PLATFORMS, POLICY, describe, mixed, running, writes
 
 SECRET = "correct horse battery"
 LINES = describe("iosxe", "planned")
@@ -22,16 +22,17 @@ def plan(server, devices=("r1",), lines=LINES, **more):
 def test_a_plan_shows_its_diff_and_changes_nothing(simulator, agent, os_name):
     lab = simulator("--devices", 1, "--platform", os_name)
     server, before = agent(testbed=lab.testbed, policy=POLICY), running(lab)
-    planned = server.ok("plan_change", device_names=["r1"], config_commands=describe(os_name, "planned"))
+    planned = server.ok("plan_change", device_names=["r1"], config_commands=mixed(os_name))
     [device] = planned["devices"]
     assert (planned["verdict"], device["guarantee"]) == ("allowed", PLATFORMS[os_name].guarantee)
-    assert any(line.startswith("+") and "planned" in line for line in device["diff"].splitlines()), device
+    assert any(line.startswith("+") and "uplink 7" in line for line in device["diff"].splitlines()), device
     assert device["diff_source"] == ("device" if os_name in ("iosxr", "eos", "junos") else "predicted")
     assert running(lab) == before and "Planted" not in json.dumps(planned)
 
     first = server.ok("apply_change", plan_id=planned["plan_id"])
     sent = lab.received("r1")
-    assert "planned" in first["results"][0]["diff"]
+    assert "uplink 7" in first["results"][0]["diff"]
+    assert device["diff_source"] == "predicted" or device["diff"] == first["results"][0]["diff"]
     assert server.ok("apply_change", plan_id=planned["plan_id"]) == first and lab.received("r1") == sent
 
 
@@ -77,9 +78,9 @@ def test_a_canary_that_fails_its_check_stops_the_plan(lab, agent):
     server.ok("apply_change", plan_id=plan(server, ["r1", "r2"], **timing))
 
 
-@pytest.mark.parametrize(
-    ("code", "arguments"),
-    [
+def test_a_plan_that_could_not_work_is_refused(lab, agent):
+    server = agent(testbed=lab.testbed, policy=POLICY)
+    for code, arguments in [
         ("INVALID_ARGUMENT", {"checks": [{"command": "show clock"}]}),
         ("INVALID_ARGUMENT", {"checks": [{"command": "show clock", "include": "("}]}),
         ("INVALID_ARGUMENT", {"checks": [{"command": "show clock", "query": "contains("}]}),
@@ -87,11 +88,8 @@ def test_a_canary_that_fails_its_check_stops_the_plan(lab, agent):
         ("COMMAND_DENIED", {"config_commands": ["do reload"]}),
         ("INVALID_ARGUMENT", {"edits": [{"path": "/a"}]}),
         ("INVALID_ARGUMENT", {"device_names": []}),
-    ],
-)
-def test_a_plan_that_could_not_work_is_refused(lab, agent, code, arguments):
-    server = agent(testbed=lab.testbed, policy=POLICY)
-    server.fails(code, "plan_change", **{"device_names": ["r1"], "config_commands": LINES, **arguments})
+    ]:
+        server.fails(code, "plan_change", **{"device_names": ["r1"], "config_commands": LINES, **arguments})
     assert lab.state("r1")["logins"] == 0
 
 

@@ -57,7 +57,7 @@ impl Engine {
             Ok(own) => Ok(report.into_iter().chain(own).collect()),
             Err(error) => {
                 if error.code == ErrorCode::OutcomeUnknown {
-                    self.recover_later(target.place().name.clone(), target.place().address.clone());
+                    self.recover_later(target.place());
                 }
                 if error.details.get(OUTCOME).is_some_and(|outcome| outcome == "restored")
                     && let Some(applied) = report.get("commands_applied").cloned()
@@ -147,6 +147,7 @@ impl Engine {
         device: &str,
         facts: serde_json::Value,
     ) -> Result<()> {
+        self.repeats.forget(device);
         self.gate.audit.append("change", Some(caller), Some(device), facts)?;
         self.gate.audit.sync()
     }

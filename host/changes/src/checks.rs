@@ -64,6 +64,7 @@ impl Checks {
             )));
         }
         let device = broker.gate.device(caller, name)?;
+        device.cli()?;
         let driver = broker.driver(caller, &device).await?;
         for check in &self.checks {
             let judged = broker.gate.policy().judge_command(

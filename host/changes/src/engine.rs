@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use netsluice_api::manifest::Grant;
 use netsluice_api::{Error, ErrorCode, Result};
@@ -15,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::plan::Job;
+use crate::repeats::Repeats;
 use crate::{Order, Place, Target, Transport, cli};
 
 /// What a job did, as keys of a result. It holds nothing secret.
@@ -27,6 +29,7 @@ pub struct Engine {
     pub(crate) gate: Arc<Gate>,
     pub(crate) broker: Arc<Broker>,
     pub(crate) stopping: CancellationToken,
+    pub(crate) repeats: Repeats,
     transports: RwLock<HashMap<String, Arc<dyn Transport>>>,
     jobs: TaskTracker,
     reaches: Mutex<Vec<Reach>>,
@@ -62,6 +65,7 @@ impl Engine {
             transports: RwLock::new(HashMap::from([(cli::TRANSPORT.to_owned(), cli)])),
             broker,
             stopping: CancellationToken::new(),
+            repeats: Repeats::default(),
             jobs: TaskTracker::new(),
             reaches: Mutex::default(),
         })
@@ -89,7 +93,7 @@ impl Engine {
         device: &str,
         order: Order,
     ) -> Result<Report> {
-        let device = device.to_owned();
+        let (device, arrived) = (device.to_owned(), Instant::now());
         self.spawn(caller, move |engine, caller| async move {
             let mut admitted = engine.admit(&caller, &device, &order, Intent::Write).await?;
             engine.extend_reach(&caller, &admitted)?;
@@ -98,7 +102,13 @@ impl Engine {
                 let planned = engine.preview(&caller, &mut admitted).await?;
                 return Err(engine.await_approval(&caller, Job::Change(order), planned));
             }
-            engine.attempt(&caller, &mut admitted, &order, None).await
+            let name = admitted.target.place().name.clone();
+            if let Some(first) = engine.repeats.recall(&caller, &name, &order, arrived) {
+                return first;
+            }
+            let result = engine.attempt(&caller, &mut admitted, &order, None).await;
+            engine.repeats.remember(&caller, &name, &order, &result);
+            result
         })
         .await
     }

@@ -15,6 +15,7 @@ mod engine;
 mod history;
 mod plan;
 mod recovery;
+mod repeats;
 mod rollback;
 mod snapshot;
 mod target;

@@ -8,13 +8,13 @@ use netsluice_api::manifest::Grant;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_gate::{Caller, Origin, Rights};
 use serde_json::json;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
 use crate::history::{HISTORIES, History, Ledger, Record, State, unix_now};
 use crate::undo::{BLOCKED, Ending, undo};
 use crate::{Engine, Place, Snapshot, Target};
 
-const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 
 /// A change that did not end in a known good state, and that no process is working on.
@@ -73,10 +73,14 @@ impl Engine {
 
     /// Keeps trying to settle the change, for as long as the process runs.
     pub fn recover(self: &Arc<Self>, change: Unsettled) {
-        self.recover_later(change.device, change.address);
+        self.keep_trying(change.device, change.address, Duration::ZERO);
     }
 
-    pub(crate) fn recover_later(self: &Arc<Self>, name: String, address: String) {
+    pub(crate) fn recover_later(self: &Arc<Self>, place: &Place) {
+        self.keep_trying(place.name.clone(), place.address.clone(), FIRST_PAUSE);
+    }
+
+    fn keep_trying(self: &Arc<Self>, name: String, address: String, mut pause: Duration) {
         let engine = self.clone();
         let grants = [
             Grant::Show,
@@ -93,8 +97,7 @@ impl Engine {
             Rights { grants: grants.into(), devices: None },
         ));
         tokio::spawn(async move {
-            let mut pause = FIRST_PAUSE;
-            loop {
+            while engine.stopping.run_until_cancelled(sleep(pause)).await.is_some() {
                 let (name, address) = (name.clone(), address.clone());
                 let tried = engine.spawn(&caller, |engine, caller| async move {
                     engine.recover_once(&caller, &name, &address).await
@@ -102,16 +105,10 @@ impl Engine {
                 let is_worth_repeating = tried.await.is_err_and(|error| {
                     error.is_retryable() || error.code == ErrorCode::OutcomeUnknown
                 });
-                if !is_worth_repeating
-                    || engine
-                        .stopping
-                        .run_until_cancelled(tokio::time::sleep(pause))
-                        .await
-                        .is_none()
-                {
+                if !is_worth_repeating {
                     return;
                 }
-                pause = LONGEST_PAUSE.min(pause * 2);
+                pause = (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
             }
         });
     }
@@ -168,8 +165,10 @@ impl Engine {
         match &ending {
             Some(Ending::Unknown(error)) => {
                 let mut error = error.clone().with_detail("checkpoint_id", record.id.as_str());
-                error.message =
-                    format!("the change {} is still unfinished: {}", record.id, error.message);
+                error.message = format!(
+                    "the earlier change {} is still unfinished: {}",
+                    record.id, error.message
+                );
                 return Err(error);
             }
             Some(ending) => ledger.amend(&record.id, |record| ending.record(record))?,
@@ -196,8 +195,13 @@ impl Engine {
         record: &Record,
         before: &Snapshot,
     ) -> Result<Option<Ending>> {
-        let now = target.read().await?;
+        let stopped = || Err(ErrorCode::Cancelled.error("the server is stopping"));
+        let now = self.stopping.run_until_cancelled(target.read()).await.unwrap_or_else(stopped)?;
         let is_intact = now.matches(before);
+        if !is_intact && record.state != State::Astray {
+            // A process whose policy does not allow the change leaves it to one whose policy does.
+            target.judge()?;
+        }
         let may_write = record.state != State::Astray && target.judge().is_ok();
         let is_own = is_intact
             || record.after.as_ref() == Some(&now.fingerprint)

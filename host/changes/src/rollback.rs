@@ -64,8 +64,7 @@ impl Engine {
         let result = self.return_while_open(caller, admitted, id, reason).await;
         admitted.target.close().await;
         if result.as_ref().is_err_and(|error| error.code == ErrorCode::OutcomeUnknown) {
-            let Place { name, address, .. } = admitted.target.place().clone();
-            self.recover_later(name, address);
+            self.recover_later(admitted.target.place());
         }
         result
     }

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use netsluice_api::{Error, ErrorCode};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep_until};
 
 use crate::attempt::OUTCOME;
 use crate::history::{Record, State};
 use crate::{Snapshot, Target, unified_diff};
 
 /// How long a device without a timer is given to answer again.
-const PATIENCE: Duration = Duration::from_secs(4);
+const PATIENCE: Duration = Duration::from_secs(3);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 /// A restore is made again only if the connection failed under it, and from a new reading.
@@ -85,7 +85,7 @@ impl Return {
                 Err(error) if is_late => return Ending::Unknown(error),
                 Err(_) => {}
             }
-            sleep(pause).await;
+            sleep_until(deadline.min(Instant::now() + pause)).await;
             pause = LONGEST_PAUSE.min(pause * 2);
         }
     }

@@ -16,7 +16,10 @@ impl Console {
             ErrorCode::Unsupported
                 .error(format!("the {} driver cannot change a configuration", self.driver.os))
         };
-        let command = profile.read.as_ref().ok_or_else(unsupported)?;
+        self.snapshot_by(profile.read.as_ref().ok_or_else(unsupported)?, profile).await
+    }
+
+    pub async fn snapshot_by(&mut self, command: &str, profile: &Profile) -> Result<Snapshot> {
         let original = self.show(command).await?;
         let text = steady_text(profile, &original);
         let canonical = match ConfigTree::parse(&self.driver.commands, &text) {

@@ -121,6 +121,7 @@ impl Configure {
     }
 
     async fn checkpoint(&mut self, profile: &Profile) -> Result<()> {
+        self.has_bookmark = true;
         let Some(refusal) = self.console.try_steps(&profile.checkpoint).await? else {
             return Ok(());
         };
@@ -286,13 +287,14 @@ impl Target for Configure {
     async fn preview(&mut self, before: &Snapshot) -> Result<String> {
         self.judge_against(before)?;
         let profile = self.profile.clone();
-        let diff = profile.candidate.as_ref().and_then(|candidate| candidate.diff.as_ref());
-        if let Some(diff) = diff.filter(|_| self.console.caller.origin.identity.may_write) {
+        let show = profile.candidate.as_ref().and_then(|candidate| candidate.show.as_ref());
+        if let Some(show) = show.filter(|_| self.console.caller.origin.identity.may_write) {
             self.console.gate().audit.sync()?;
             self.type_lines(&profile).await?;
             self.facts.diff_source = Some("device");
-            let shown = self.console.step(diff).await?;
-            return Ok(self.console.redact(&shown));
+            // Redaction knows configurations, but not each platform's way of showing a difference.
+            let candidate = self.console.snapshot_by(show, &profile).await?;
+            return Ok(unified_diff(&self.place.name, &before.shown, &candidate.shown));
         }
         self.facts.diff_source = Some("predicted");
         let old = self.console.tree(&profile, before)?.nodes;
@@ -308,6 +310,7 @@ impl Target for Configure {
 
     async fn stage(&mut self) -> Result<()> {
         let (profile, before) = (self.profile.clone(), self.before.clone().unwrap_or_default());
+        self.has_bookmark = false;
         self.judge_against(&before)?;
         self.checkpoint(&profile).await?;
         let Some(candidate) = &profile.candidate else { return Ok(()) };
@@ -377,8 +380,12 @@ impl Target for Configure {
                 .await?;
             return self.console.snapshot(&profile).await;
         }
-        // It then goes to the pool, where the checks find it.
         let mut second = self.console.twin();
+        if profile.login_is_proof && second.can_knock() {
+            let (knocked, after) = tokio::join!(second.knock(), self.console.snapshot(&profile));
+            return knocked.and(after);
+        }
+        // It then goes to the pool, where the checks find it.
         second.connect().await?;
         let after = second.snapshot(&profile).await?;
         if let Some(timer) = self.running_timer(&profile)
@@ -446,7 +453,14 @@ impl Target for Configure {
             wanted.bookmark.as_ref().filter(|it| self.has_bookmark || **it != self.console.id)
         {
             self.console.bookmark.clone_from(bookmark);
-            refusal = self.console.try_steps(&profile.restore).await?;
+            if let Some(candidate) = profile.candidate.as_ref().filter(|_| self.is_staged) {
+                self.abandon(&profile, candidate).await?;
+            }
+            refusal = self
+                .console
+                .try_steps(&profile.restore)
+                .await
+                .inspect_err(|_| self.is_staged = profile.candidate.is_some())?;
             self.leave().await?;
             self.console.connect().await?;
             if profile.retype.is_some() {
@@ -487,6 +501,12 @@ impl Target for Configure {
     async fn close(&mut self) {
         let _ = self.leave().await;
         let profile = self.profile.clone();
+        if let Some(candidate) =
+            profile.candidate.as_ref().filter(|it| self.is_staged && !it.abandon.is_empty())
+            && self.console.connect().await.is_ok()
+        {
+            let _ = self.abandon(&profile, candidate).await;
+        }
         if std::mem::take(&mut self.is_locked)
             && !profile.unlock.is_empty()
             && self.console.connect().await.is_ok()
@@ -500,6 +520,8 @@ impl Target for Configure {
         let Facts { applied, output, warnings, diff_source } = &self.facts;
         let mut facts = keys(json!({"commands_applied": applied, "output": output}));
         facts.extend((!warnings.is_empty()).then(|| ("warnings".to_owned(), json!(warnings))));
+        // On some platforms a commit is permanent.
+        facts.insert("survives_reboot".to_owned(), self.profile.save.is_empty().into());
         facts.extend(diff_source.map(|source| ("diff_source".to_owned(), source.into())));
         facts
     }

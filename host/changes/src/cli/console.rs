@@ -6,7 +6,7 @@ use std::time::Duration;
 use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_broker::{Broker, Driver, Lease, MAX_OUTPUT_BYTES};
 use netsluice_gate::{Caller, Gate, subject};
-use netsluice_inventory::Device;
+use netsluice_inventory::{CliProtocol, Device};
 use netsluice_policy::Subject;
 use netsluice_terminal::{Answer, Limits, Mode, Reply};
 use parking_lot::Mutex;
@@ -114,6 +114,17 @@ impl Console {
                 self.broker.connect(&self.caller, &self.device, self.driver.clone()).await?;
             *self.lease.get_mut() = Some(lease);
         }
+        Ok(())
+    }
+
+    pub fn can_knock(&self) -> bool {
+        self.device.cli().is_ok_and(|cli| cli.protocol == CliProtocol::Ssh && !cli.accept_banner)
+    }
+
+    /// Connects and authenticates, and hangs up.
+    pub async fn knock(&self) -> Result<()> {
+        let connection = self.gate().dialer.ssh(&self.device.cli()?.endpoint).await?;
+        tokio::spawn(async move { connection.close().await });
         Ok(())
     }
 

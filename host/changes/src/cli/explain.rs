@@ -6,6 +6,7 @@ use netsluice_policy::{ConfigNode, Statement};
 
 /// Lines that agree in this many words are taken to be about the same thing.
 const TELLING_WORDS: usize = 3;
+const MAX_COMPARISONS: usize = 10_000_000;
 
 pub(super) fn explains(
     statements: &[Statement],
@@ -13,7 +14,7 @@ pub(super) fn explains(
     new: &[ConfigNode],
     is_set_style: bool,
 ) -> bool {
-    Explainer { statements, is_set_style, parents: Vec::new() }.section(old, new)
+    Explainer { statements, is_set_style, parents: Vec::new(), comparisons: 0 }.section(old, new)
 }
 
 /// Whether each changed line of a unified diff says only what the statements say.
@@ -33,6 +34,7 @@ struct Explainer<'a> {
     statements: &'a [Statement],
     is_set_style: bool,
     parents: Vec<&'a str>,
+    comparisons: usize,
 }
 
 impl<'a> Explainer<'a> {
@@ -57,6 +59,10 @@ impl<'a> Explainer<'a> {
                     return false;
                 }
             } else {
+                self.comparisons += self.statements.len() + lone.len();
+                if self.comparisons > MAX_COMPARISONS {
+                    return false;
+                }
                 lone.push((
                     new.is_some(),
                     words(line),

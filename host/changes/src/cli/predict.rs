@@ -6,12 +6,24 @@ use netsluice_policy::{ConfigNode, Statement, StatementKind};
 use super::explain::{abbreviates, words};
 use super::profile::LineRules;
 
+/// Each statement is compared with every line of its section. Past this, the lines are only listed.
+const MAX_COMPARISONS: usize = 10_000_000;
+
 pub(super) fn apply(
     mut nodes: Vec<ConfigNode>,
     statements: &[Statement],
     rules: &LineRules,
     is_set_style: bool,
 ) -> Vec<ConfigNode> {
+    if statements.len() * (statements.len() + nodes.len()) > MAX_COMPARISONS {
+        let listed = |it: &Statement| ConfigNode {
+            line: " ".repeat(it.parents.len()) + &it.line,
+            body: it.body.clone(),
+            children: Vec::new(),
+        };
+        nodes.extend(statements.iter().map(listed));
+        return nodes;
+    }
     for statement in statements.iter().filter(|statement| statement.kind != StatementKind::Exit) {
         let section =
             statement.parents.iter().fold(&mut nodes, |nodes, heading| enter(nodes, heading));
@@ -46,7 +58,11 @@ fn set(section: &mut Vec<ConfigNode>, statement: &Statement, rules: &LineRules) 
         body: statement.body.clone(),
         children: Vec::new(),
     };
-    if let Some(old) = section.iter_mut().find(|old| rules.replaces(&old.line, &node.line)) {
+    let (key, opposite) = (rules.key_of(&node.line), format!("no {}", node.line));
+    let is_replaced = |old: &&mut ConfigNode| {
+        old.line == opposite || key.is_some_and(|key| old.line.starts_with(key))
+    };
+    if let Some(old) = section.iter_mut().find(is_replaced) {
         *old = node;
         return;
     }

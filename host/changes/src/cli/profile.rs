@@ -15,6 +15,9 @@ pub(super) struct Profile {
     pub read: Option<String>,
     /// Lines of it that change by themselves.
     pub volatile: Vec<Pattern>,
+    /// The configuration cannot keep out anyone whom SSH lets in, so the verifying connection
+    /// need not start a command line.
+    pub login_is_proof: bool,
     pub lock: Vec<Step>,
     pub unlock: Vec<Step>,
     /// Finds out whether someone else is in the middle of a change.
@@ -39,8 +42,8 @@ pub(super) struct Profile {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Candidate {
-    /// Shows what a commit would do.
-    pub diff: Option<Step>,
+    /// Shows the whole of it, as `read` would after a commit. Plans then type their lines into it.
+    pub show: Option<String>,
     pub commit: Vec<Step>,
     /// Drops the edits and leaves configuration mode.
     pub discard: Vec<Step>,
@@ -160,16 +163,71 @@ impl LineRules {
         Some(pattern.captures(line)?.name("list").map_or("", |list| list.as_str()))
     }
 
-    /// Whether typing one of the lines takes the other away.
-    pub fn replaces(&self, one: &str, other: &str) -> bool {
-        let same_key = |pattern: &Pattern| {
-            pattern
-                .find(one)
-                .zip(pattern.find(other))
-                .is_some_and(|(a, b)| a.as_str() == b.as_str())
-        };
-        self.single.iter().any(same_key)
-            || one.strip_prefix("no ") == Some(other)
-            || other.strip_prefix("no ") == Some(one)
+    /// How the line starts, if a section holds only one that starts so.
+    pub fn key_of<'a>(&self, line: &'a str) -> Option<&'a str> {
+        self.single.iter().find_map(|pattern| pattern.find(line)).map(|key| key.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use netsluice_policy::{Grammar, Policy, Subject};
+    use toml::{Table, Value};
+
+    use super::*;
+
+    fn sent(value: &Value, lines: &mut Vec<String>) {
+        match value {
+            Value::Table(keys) => {
+                lines.extend(
+                    ["send", "read", "show"]
+                        .iter()
+                        .filter_map(|key| Some(keys.get(*key)?.as_str()?.to_owned())),
+                );
+                keys.values().for_each(|value| sent(value, lines));
+            }
+            Value::Array(items) => items.iter().for_each(|item| sent(item, lines)),
+            _ => {}
+        }
+    }
+
+    #[test]
+    fn every_bundled_profile_loads_and_the_policy_lets_its_steps_through() {
+        let drivers = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../plugins/drivers");
+        let policy = Policy::from_yaml("changes: {allow_save: true}").unwrap();
+        let placeholder = Regex::new(r"\{(id|bookmark)\}").unwrap();
+        for os in ["asa", "eos", "frr", "ios", "iosxr", "junos", "nxos", "panos"] {
+            let files = [(os, "commands.toml"), (os, "changes.toml"), ("common", "changes.toml")];
+            let text = files
+                .map(|(folder, file)| {
+                    std::fs::read_to_string(drivers.join(folder).join(file)).unwrap()
+                })
+                .concat();
+            let table: Table = toml::from_str(&text).unwrap();
+            let profile: Profile = table["changes"].clone().try_into().unwrap();
+            assert!(
+                profile.read.is_some() && (profile.retype.is_some() || !profile.restore.is_empty()),
+                "{os}"
+            );
+
+            let (grammar, mut lines): (Grammar, _) =
+                (table["commands"].clone().try_into().unwrap(), Vec::new());
+            sent(&table["changes"], &mut lines);
+            for line in lines {
+                let line =
+                    placeholder.replace_all(&line, "netsluice-1").replace("{clock}", "00:01:00");
+                let line = ["{seconds}", "{minutes}", "{found}"]
+                    .iter()
+                    .fold(line, |line, name| line.replace(name, "42"));
+                let subject = Subject { name: "r1", os, role: None };
+                assert_eq!(
+                    policy.judge_change_step(&grammar, &subject, &line),
+                    Ok(()),
+                    "{os}: {line}"
+                );
+            }
+        }
     }
 }

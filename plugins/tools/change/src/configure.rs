@@ -14,7 +14,7 @@ fn is_changed(report: &Report) -> bool {
 fn applied(device: &str, report: Report) -> Value {
     let message = match is_changed(&report) {
         true => {
-            format!("Configuration applied on {device} and verified. It is not saved to startup.")
+            format!("Configuration applied on {device} and verified.")
         }
         false => {
             format!("{device} accepted the lines, and its configuration is the same as before.")
@@ -31,7 +31,7 @@ pub struct Configure {
 }
 
 /// Apply configuration lines to a device. If a line fails or the device is cut off, the change is
-/// undone: read `outcome`. Nothing is saved to startup.
+/// undone: read `outcome`. It never runs `write memory`.
 #[tool(
     effect = "destructive", toolset = "change", grants = ["configure"], needs = ["testbed"],
     device_argument = "device_name",
