@@ -141,7 +141,8 @@ fn merge(cdp: Vec<Neighbor>, lldp: Vec<Neighbor>) -> Vec<Link> {
             Some(at) => {
                 let link = &mut links[places.remove(at)];
                 link.protocols = &["cdp", "lldp"];
-                link.neighbor.addresses.extend(entry.addresses);
+                // LLDP advertises only management addresses.
+                link.neighbor.addresses.splice(..0, entry.addresses);
                 link.neighbor.chassis_id = entry.chassis_id;
                 link.neighbor.port_description = entry.port_description;
             }

@@ -100,7 +100,12 @@ fn on_device(name: &str, ip_address: &str, range: IpNet) -> Result<Value> {
     });
     name_vrfs(&mut source, if matches.is_empty() { &mut same_subnet } else { &mut matches });
 
-    let mut result = json!({"status": "completed", "device": name, "ip_searched": ip_address, "matches": matches});
+    let mut result = json!({
+        "status": "completed",
+        "device": name,
+        "ip_searched": ip_address,
+        "matches": matches,
+    });
     if !same_subnet.is_empty() {
         result["same_subnet"] = same_subnet.into();
     }

@@ -84,6 +84,7 @@ impl Source {
         let mut rejection = None;
         for &command in ask.spellings {
             let error = match self.output(command) {
+                Ok(text) if ask.optional && text.trim().starts_with("% Not supported") => break,
                 Ok(text) => return understand(topic, command, &text, read, found),
                 Err(error) if error.code == ErrorCode::CommandRejected => error,
                 Err(error) => return Err(error),

@@ -289,7 +289,7 @@ Time remaining: 100 seconds
 System Capabilities: B, R
 Enabled Capabilities: R
 Management Address: {management}
-Management IPv6 Address: not advertised
+Management Address IPV6: not advertised
 Vlan ID: not advertised
 
 "

@@ -72,3 +72,41 @@ pub fn instances(text: &str) -> Option<HashMap<&str, &str>> {
     }
     instance.map(|_| members)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn listed(text: &str) -> Vec<String> {
+        let describe = |interface: &Interface| {
+            let ips: Vec<_> = interface.addresses.iter().map(|address| address.ip).collect();
+            format!("{} {} {ips:?}", interface.name, interface.vrf.as_deref().unwrap_or("?"))
+        };
+        read(text).unwrap().iter().map(describe).collect()
+    }
+
+    #[test]
+    fn groups_helpers_and_borrowed_addresses_are_not_the_interfaces_own() {
+        let text = "Gi1 is up, line protocol is up\n Internet address is 192.0.2.1/24\n\
+                    Helper addresses are 198.51.100.1\n 198.51.100.2\n 224.0.0.5\n\
+                    Secondary address 203.0.113.1/24\n VPN Routing/Forwarding \"red\"\n\
+                    Tu1 is up, line protocol is up\n\
+                    Interface is unnumbered. Using address of Gi1 (192.0.2.1)";
+        assert_eq!(listed(text), ["Gi1 red [192.0.2.1, 203.0.113.1]", "Tu1 default []"]);
+    }
+
+    #[test]
+    fn an_address_that_cannot_be_read_declines_the_output() {
+        assert!(read("Gi1 is up, line protocol is up\n Internet address is 192.0.2/24").is_err());
+    }
+
+    #[test]
+    fn json_gives_vrfs_and_virtual_addresses() {
+        let linux = r#"[{"ifname": "eth1", "master": "red", "linkinfo": {"info_slave_kind": "vrf"},
+            "addr_info": [{"local": "192.0.2.1", "prefixlen": 24}]}]"#;
+        assert_eq!(listed(linux), ["eth1 red [192.0.2.1]"]);
+        let eos = r#"{"interfaces": {"Vlan5": {"vrf": "red", "interfaceAddress": {
+            "primaryIp": {"address": "0.0.0.0"}, "virtualIp": {"address": "192.0.2.1"}}}}}"#;
+        assert_eq!(listed(eos), ["Vlan5 red [192.0.2.1]"]);
+    }
+}

@@ -94,14 +94,19 @@ pub(super) fn read_any(text: &str) -> Result<Vec<Interface>> {
                 },
             "IP<v6> Interface Status for VRF \"{vrf}\"{*}" => vrf = m.find("vrf"),
             "Logical interface {name} (Index{*}" => unit = m.find("name"),
-            "Flags: {*}<Hardware|Link-Layer>-Down{*}" if port_is_up =>
-                interfaces.extend(unit.map(|name| Interface::new(name, State::Down))),
+            "Flags: {*}Down{*}" if port_is_up => {
+                let is_new = |name: &&str| interfaces.last().is_some_and(|last| last.name != *name);
+                interfaces
+                    .extend(unit.filter(is_new).map(|name| Interface::new(name, State::Down)));
+            }
             _ => {
                 if let Some(mut interface) = heading(&line) {
                     (unit, port_is_up) = (None, interface.state == State::Up);
                     interface.vrf = interface.vrf.or(vrf.map(str::to_owned));
                     interfaces.push(interface);
-                } else if line.fits(templates!["<{...} protocol is|Physical interface:> {...}"]) {
+                } else if line.fits(templates![
+                    "<{...}<line|ipv4|ipv6> protocol is|Physical interface:> {...}"
+                ]) {
                     return Err(line.unknown());
                 } else if let Some(interface) = interfaces.last_mut() {
                     detail(interface, &line);

@@ -203,3 +203,35 @@ fn junos_row(line: &Line) -> Option<Neighbor> {
         ["name", "chassis", "local", "port"].map(|column| m.get(column).to_owned());
     Some(Neighbor { name, chassis_id, local_interface, remote_interface, ..Neighbor::default() })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn links(text: &str) -> Vec<String> {
+        let link = |entry: Neighbor| {
+            let Neighbor { local_interface, name, remote_interface, addresses, .. } = entry;
+            format!("{local_interface} {name} {remote_interface} {addresses:?}")
+        };
+        read(text).unwrap().into_iter().map(link).collect()
+    }
+
+    #[test]
+    fn lldpd_lists_both_protocols() {
+        let text = "LLDP neighbors:\nInterface: eth0, via: CDPv2, RID: 1\n ChassisID: local sw1\n\
+                    SysName: sw1\n MgmtIP: 192.0.2.1\n PortID: ifname Gi0/1\n\
+                    Interface: eth1, via: LLDP, RID: 2\n ChassisID: mac 00:00:5e:00:53:01\n\
+                    SysName: sw2\n PortID: local 7";
+        assert_eq!(links(text), ["eth0 sw1 Gi0/1 [192.0.2.1]", "eth1 sw2 7 []"]);
+        assert!(read(text).unwrap()[0].is_cdp);
+    }
+
+    #[test]
+    fn neighbors_on_eos_share_their_port() {
+        let text = "Interface Ethernet1 detected 0 LLDP neighbors:\n\
+                    Interface Management1 detected 2 LLDP neighbors:\n\
+                    Chassis ID : a\nPort ID : \"1\"\n- System Name: \"x\"\n\
+                    Chassis ID : b\nPort ID : \"2\"\n- System Name: \"y\"";
+        assert_eq!(links(text), ["Management1 x 1 []", "Management1 y 2 []"]);
+    }
+}

@@ -17,8 +17,8 @@ pub fn read(text: &str) -> Result<Vec<Version>> {
         scan!(match line as m {
             "<Cisco IOS|IOS (tm)>{*} Version {version}{*}"
             | "<NXOS|system>: version {version}{*}"
-            | "<Software image version|Junos>: {version}"
-            | "JUNOS <Base OS boot|Software Release> [{version}]"
+            | "<Software image version|Junos>: {version}{*}"
+            | "JUNOS <Base OS boot|{...} Software Suite|Software Release> [{version}]"
             | "FRRouting {version} ({hostname}){*}"
             | "Linux {hostname} {version}"
             | "<Kernel|System|{hostname}> uptime is {uptime...}"
