@@ -4,7 +4,5 @@ cli_policy:
   allowed_actions: ["clear counters *"]
 set_policy:
   allowed_paths: ["*"]
-rest_policy:
-  allowed_writes: ["* /restconf/data/*"]
 changes:
   allow_save: true

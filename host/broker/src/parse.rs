@@ -53,7 +53,7 @@ pub(crate) fn is_json(text: &str) -> bool {
 }
 
 /// Valid JSON without the white space between its tokens, and with its numbers as the device wrote them.
-pub(crate) fn compact(json: &str) -> String {
+pub fn compact(json: &str) -> String {
     let (mut in_string, mut escaped) = (false, false);
     let mut compacted = json.to_owned();
     compacted.retain(|character| {

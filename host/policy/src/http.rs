@@ -76,44 +76,57 @@ impl Write {
 }
 
 impl Policy {
-    /// Judges a request to a device by its method and path. The commands and YANG paths in it have their own guards.
+    /// Judges a request to a device by its method and path. A write must be in `allowed_writes`.
     pub fn judge_rest(&self, subject: &Subject, method: &str, path: &str) -> Result<()> {
         let Some(path) = written_path(method, path)? else { return Ok(()) };
         self.check_writable(subject)?;
-        let for_device = self.rules_for(subject).map(|rule| &rule.rest_policy);
-        judge_write(
-            "rest_policy",
-            &for_device.chain([&self.rest_policy]).collect::<Vec<_>>(),
-            method,
-            &path,
-        )
+        judge_write("rest_policy", &self.rest_policies(subject), method, &path)
     }
 
-    pub fn judge_xpresso(&self, method: &str, path: &str) -> Result<()> {
+    /// Only `forbidden_writes`, for a request whose commands or YANG paths have their own guards.
+    pub fn check_rest_not_forbidden(
+        &self,
+        subject: &Subject,
+        method: &str,
+        path: &str,
+    ) -> Result<()> {
         let Some(path) = written_path(method, path)? else { return Ok(()) };
-        judge_write("xpresso_policy", &[&self.xpresso_policy], method, &path)
+        check_not_forbidden("rest_policy", &self.rest_policies(subject), method, &path)
+    }
+
+    /// Judges a request to a service, by the section of the policy file that the service names.
+    pub fn judge_service(&self, section: &str, method: &str, path: &str) -> Result<()> {
+        let Some(path) = written_path(method, path)? else { return Ok(()) };
+        let own = (section == "xpresso_policy").then_some(&self.xpresso_policy);
+        judge_write(section, own.as_slice(), method, &path)
+    }
+
+    fn rest_policies(&self, subject: &Subject) -> Vec<&HttpPolicy> {
+        self.rules_for(subject).map(|rule| &rule.rest_policy).chain([&self.rest_policy]).collect()
     }
 }
 
-/// The path as the server would read it, or `None` for a read.
-fn written_path(method: &str, target: &str) -> Result<Option<String>> {
+/// The path as a server would read it: decoded, and without its query or empty segments.
+pub fn http_path(target: &str) -> Result<String> {
     let encoded = target.split(['?', '#']).next().unwrap_or_default();
     let path = percent_decode_str(encoded).decode_utf8_lossy();
     check_printable(target)?;
     check_printable(&path)?;
     let climbs = |segment: &str| matches!(segment.split(';').next(), Some("." | ".."));
-    if path.contains('\\')
-        || path.split('/').any(climbs)
-        || percent_decode_str(&path).decode_utf8_lossy().contains("../")
-    {
+    let decoded_twice = percent_decode_str(&path).decode_utf8_lossy();
+    if decoded_twice.contains('\\') || decoded_twice.split('/').any(climbs) {
         return Err(denied("the path holds `.`, `..` or a backslash")
             .with_hint("Write the path out in full."));
     }
+    Ok(path.split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect())
+}
+
+/// `None` for a read.
+fn written_path(method: &str, target: &str) -> Result<Option<String>> {
+    let path = http_path(target)?;
     match method.to_ascii_uppercase().as_str() {
         "GET" | "HEAD" | "OPTIONS" => Ok(None),
-        write if WRITE_METHODS.contains(&write) => Ok(Some(
-            path.split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect(),
-        )),
+        write if WRITE_METHODS.contains(&write) => Ok(Some(path)),
         _ => {
             Err(ErrorCode::InvalidArgument
                 .error("the method must be GET, POST, PUT, PATCH or DELETE"))
@@ -121,14 +134,24 @@ fn written_path(method: &str, target: &str) -> Result<Option<String>> {
     }
 }
 
-fn judge_write(section: &str, policies: &[&HttpPolicy], method: &str, path: &str) -> Result<()> {
+fn check_not_forbidden(
+    section: &str,
+    policies: &[&HttpPolicy],
+    method: &str,
+    path: &str,
+) -> Result<()> {
     let mut forbidden = policies.iter().flat_map(|policy| &policy.forbidden_writes);
-    if let Some(rule) = forbidden.find(|rule| rule.forbids(method, path)) {
-        return Err(denied(format!(
+    match forbidden.find(|rule| rule.forbids(method, path)) {
+        Some(rule) => Err(denied(format!(
             "the request reaches `{}` of {section}.forbidden_writes",
             rule.path
-        )));
+        ))),
+        None => Ok(()),
     }
+}
+
+fn judge_write(section: &str, policies: &[&HttpPolicy], method: &str, path: &str) -> Result<()> {
+    check_not_forbidden(section, policies, method, path)?;
     match policies
         .iter()
         .flat_map(|policy| &policy.allowed_writes)

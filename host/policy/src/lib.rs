@@ -19,6 +19,8 @@ mod rules;
 pub use config::{ConfigNode, ConfigTree, Statement, StatementKind};
 pub use file::{Policy, PolicyError};
 pub use grammar::Grammar;
+pub use http::http_path;
+pub use pattern::wildcard;
 pub use plugins::{Access, PluginGrants};
 pub use read::{Class, Command, Filters};
 pub use rules::{Approval, Bounds, Changes, Rollback, SetPolicy, Subject};

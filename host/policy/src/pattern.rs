@@ -10,7 +10,7 @@ use crate::baseline::baseline;
 const ANY_WORD: &str = "**";
 
 /// Whether `text` matches `pattern`, in which `*` stands for any run of characters. ASCII case is ignored.
-pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
+pub fn wildcard(pattern: &str, text: &str) -> bool {
     let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
     sequence(pattern, text, |&p| p == b'*', |p, t| p.eq_ignore_ascii_case(t))
 }

@@ -46,6 +46,9 @@ pub struct SimArgs {
     /// Also listen for Telnet, and name those ports in the testbed
     #[arg(long)]
     telnet: bool,
+    /// Also serve RESTCONF, eAPI, NX-API and a stand-in for XPresso [default: on without --devices]
+    #[arg(long)]
+    https: bool,
     /// Use consecutive ports from this one
     #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
     base_port: Option<u16>,
@@ -87,6 +90,7 @@ pub async fn run(args: SimArgs) -> Result<(), SimError> {
         clock_speed: args.clock_speed,
         enable: args.enable,
         telnet: args.telnet,
+        https: args.https || args.devices.is_none(),
         base_port: args.base_port,
         key_file: Some(dir.join("host-key-seed")),
         log_dir: args.log.then(|| dir.clone()),

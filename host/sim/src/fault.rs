@@ -72,6 +72,7 @@ faults! {
     ChangedHostKey "changed-host-key" Nothing, "SSH presents another host key";
     BehindBastion "behind-bastion" Nothing, "Only the bastion reaches the device; set at the start, it adds the bastion";
     NoForwarding "no-forwarding" Nothing, "The bastion refuses to forward";
+    Redirect "redirect" Text(""), "Every HTTP request is answered with a redirect to this URL";
     TerminalServer "terminal-server" Nothing, "Telnet reaches a console: silent until Enter, and left as the last user left it";
 }
 

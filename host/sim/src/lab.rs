@@ -15,6 +15,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::device::{Role, Seat};
 use crate::fault::Fault;
+use crate::http::{self, Authority, CA_FILE, xpresso};
 use crate::network::{Identity, SITE_SIZE};
 use crate::server::{self, Protocol, Seed};
 use crate::{Device, LabOptions, Platform, SimError, testbed};
@@ -24,6 +25,8 @@ pub(crate) const BASTION: &str = "bastion";
 
 pub struct Lab {
     devices: Vec<Device>,
+    shared: Arc<Shared>,
+    xpresso_port: Option<u16>,
     _running: DropGuard,
 }
 
@@ -32,6 +35,8 @@ pub(crate) struct Shared {
     pub options: LabOptions,
     pub started: Instant,
     pub seed: Seed,
+    /// Present if the lab serves HTTPS.
+    pub authority: Option<Authority>,
     pub runtime: Handle,
     pub stopped: CancellationToken,
     /// The routers share one account, as with central AAA.
@@ -61,13 +66,16 @@ impl Lab {
 
         let shared = Arc::new(Shared {
             seed: Seed::load_or_create(options.key_file.as_deref())?,
+            authority: options.https.then(Authority::new).transpose()?,
             options,
             started: Instant::now(),
             runtime: Handle::current(),
             stopped: CancellationToken::new(),
             failed_logins: AtomicU64::default(),
         });
-        let mut lab = Self { devices: Vec::new(), _running: shared.stopped.clone().drop_guard() };
+        let _running = shared.stopped.clone().drop_guard();
+        let mut lab =
+            Self { devices: Vec::new(), shared: Arc::clone(&shared), xpresso_port: None, _running };
         let mut builder = Builder { shared: &shared, listeners: Vec::new() };
         for seat in seats(&shared.options) {
             lab.devices.push(builder.device(seat.identity.name(), Role::Router(seat)).await?);
@@ -87,6 +95,9 @@ impl Lab {
             );
         }
         on_bastion.into_iter().try_for_each(|fault| lab.set_fault(fault))?;
+        if shared.options.https {
+            lab.xpresso_port = Some(builder.serve_https(&lab.devices).await?);
+        }
         for (device, protocol, listener) in builder.listeners {
             tokio::spawn(server::listen(device, protocol, listener));
         }
@@ -118,13 +129,19 @@ impl Lab {
 
     /// The lab as a pyATS testbed.
     pub fn testbed_yaml(&self) -> String {
-        testbed::yaml(&self.devices)
+        testbed::yaml(&self.devices, Path::new(CA_FILE))
     }
 
     /// Writes `testbed.yaml` in one step, for its owner only, and returns its path.
+    /// With HTTPS, `ca.pem` and `xpresso.env` go beside it.
     pub fn write_testbed(&self, dir: &Path) -> Result<PathBuf, SimError> {
         let path = dir.join(testbed::FILE_NAME);
-        write_private(&path, &self.testbed_yaml())?;
+        let ca_file = std::path::absolute(dir.join(CA_FILE)).unwrap_or_else(|_| CA_FILE.into());
+        if let Some((authority, port)) = self.shared.authority.as_ref().zip(self.xpresso_port) {
+            write_private(&ca_file, &authority.pem)?;
+            write_private(&dir.join(xpresso::ENV_FILE), &xpresso::settings(port, &ca_file))?;
+        }
+        write_private(&path, &testbed::yaml(&self.devices, &ca_file))?;
         Ok(path)
     }
 }
@@ -180,6 +197,18 @@ impl Builder<'_> {
         self.listeners.push((device.clone(), Protocol::Ssh, ssh));
         self.listeners.extend(telnet.map(|listener| (device.clone(), Protocol::Telnet, listener)));
         Ok(device)
+    }
+
+    /// Returns XPresso's port. These ports come last, so that the others are the same without them.
+    async fn serve_https(&mut self, devices: &[Device]) -> Result<u16, SimError> {
+        for device in devices.iter().filter(|it| it.platform().is_some_and(http::is_offered_by)) {
+            let (listener, port) = self.bind(0).await?;
+            device.offer_https(port);
+            self.listeners.push((device.clone(), Protocol::Https, listener));
+        }
+        let (listener, port) = self.bind(0).await?;
+        tokio::spawn(xpresso::listen(Arc::clone(self.shared), listener));
+        Ok(port)
     }
 
     async fn bind(&self, offset: usize) -> Result<(TcpListener, u16), SimError> {

@@ -19,6 +19,7 @@ mod control;
 mod device;
 mod error;
 mod fault;
+mod http;
 mod lab;
 mod netconf;
 mod network;

@@ -26,6 +26,8 @@ pub struct LabOptions {
     pub enable: bool,
     /// Also listen for Telnet, and name those ports in the testbed.
     pub telnet: bool,
+    /// Also serve RESTCONF, eAPI and NX-API on the platforms that have them, and a stand-in for XPresso.
+    pub https: bool,
     /// The first of consecutive ports. Without it the system picks them.
     pub base_port: Option<u16>,
     /// Keeps host keys the same between runs. Created if missing.
@@ -45,6 +47,7 @@ impl Default for LabOptions {
             clock_speed: 1.0,
             enable: false,
             telnet: false,
+            https: false,
             base_port: None,
             key_file: None,
             log_dir: None,

@@ -1,5 +1,7 @@
 //! Describes a lab in the format of a pyATS testbed.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::Device;
@@ -12,10 +14,10 @@ use crate::platform::Port;
 pub const FILE_NAME: &str = "testbed.yaml";
 pub const HEADING: &str = "testbed:\n  name: simulated-lab\n";
 
-pub fn yaml(devices: &[Device]) -> String {
+pub fn yaml(devices: &[Device], ca_file: &Path) -> String {
     let mut out = format!("{HEADING}devices:\n");
     for device in devices {
-        describe(device, &mut out);
+        describe(device, ca_file, &mut out);
     }
     let mut routers = devices.iter().filter_map(|device| device.seat().ok()).peekable();
     if routers.peek().is_some() {
@@ -27,7 +29,7 @@ pub fn yaml(devices: &[Device]) -> String {
     out
 }
 
-fn describe(device: &Device, out: &mut String) {
+fn describe(device: &Device, ca_file: &Path, out: &mut String) {
     say!(out, "  {}:", device.name());
     match device.role() {
         Role::Router(seat) => {
@@ -69,6 +71,13 @@ fn describe(device: &Device, out: &mut String) {
         *out += &device.telnet_port().map_or_else(
             || connection("cli", "ssh", device.port()),
             |port| connection("cli", "telnet", port),
+        );
+    }
+    if let Some(port) = device.https_port() {
+        let verify = Value::from(ca_file.to_string_lossy());
+        say!(
+            out,
+            "      rest: {{class: rest.connector.Rest, protocol: https, ip: 127.0.0.1, port: {port}{proxy}, verify: {verify}}}"
         );
     }
     if device.netconf().is_some() {

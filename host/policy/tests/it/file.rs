@@ -15,7 +15,7 @@ fn an_empty_file_denies_every_write() {
         let policy = policy(text);
         assert!(policy.judge_config(&grammar("ios"), &R1, &["hostname r2"]).is_err());
         assert!(policy.judge_rest(&R1, "put", "/restconf/data/x").is_err());
-        assert!(policy.judge_xpresso("POST", "/api/v2/requests").is_err());
+        assert!(policy.judge_service("xpresso_policy", "POST", "/api/v2/requests").is_err());
         assert!(policy.set_policy(&R1).allowed_paths.is_empty());
         assert_eq!(policy.changes(&R1), Changes::default());
         assert_eq!(policy.judge_rest(&R1, "get", "/restconf/data/x"), Ok(()));

@@ -25,6 +25,7 @@ const RETRY_PAUSE: Duration = Duration::from_millis(20);
 pub enum Protocol {
     Ssh,
     Telnet,
+    Https,
 }
 
 pub async fn listen(device: Device, protocol: Protocol, listener: TcpListener) {
@@ -65,6 +66,7 @@ async fn serve(
 ) {
     match protocol {
         Protocol::Ssh => ssh::serve(device.clone(), stream, hangup).await,
+        Protocol::Https => crate::http::serve(device.clone(), stream).await,
         Protocol::Telnet => telnet::serve(device.clone(), stream, hangup).await,
     }
 }

@@ -285,14 +285,9 @@ impl Handler for Connection {
             }
         };
         let port = u16::try_from(port).ok().filter(|_| matches!(host, "127.0.0.1" | "localhost"));
-        let listens = |device: &&Device| {
-            port.is_some_and(|port| device.port() == port || device.telnet_port() == Some(port))
-        };
-        match devices.iter().find(listens) {
-            Some(device) => {
+        match devices.iter().find_map(|device| Some((device, device.protocol_on(port?)?))) {
+            Some((device, protocol)) => {
                 reply.accept().await;
-                let protocol =
-                    if port == Some(device.port()) { Protocol::Ssh } else { Protocol::Telnet };
                 tokio::spawn(super::connect(
                     device.clone(),
                     protocol,

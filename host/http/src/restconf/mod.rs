@@ -1,0 +1,58 @@
+//! RESTCONF (RFC 8040), understood without a schema. Where only a schema could tell, the answer
+//! is the one that refuses more.
+
+mod data;
+mod edit;
+mod judge;
+mod resource;
+
+pub use data::{snapshot, text};
+pub use edit::{Edit, Write};
+use netsluice_gate::Caller;
+pub use resource::Resource;
+
+use crate::body::Body;
+
+const ROOT: &str = "/restconf";
+const DATA: &str = "/restconf/data";
+const OPERATIONS: &str = "/restconf/operations";
+/// Anything shorter under a secret's name is a type or an index.
+const SHORTEST_SECRET: usize = 4;
+
+/// Whether a server might take the path for one of RESTCONF's.
+pub fn serves(path: &str) -> bool {
+    path.get(..ROOT.len()).is_some_and(|start| start.eq_ignore_ascii_case(ROOT))
+}
+
+/// Keeps out of the audit log the keys and values that only the path shows to be secrets.
+pub fn withhold_secrets(caller: &Caller, resource: &Resource, body: &str) {
+    let withhold = |secret: &str| {
+        if secret.len() >= SHORTEST_SECRET {
+            caller.withhold(secret);
+        }
+    };
+    resource.secret_keys().for_each(withhold);
+    if !resource.is_data || body.len() > crate::request::MAX_BODY_BYTES {
+        return;
+    }
+    for node in Body::parse_answer(body).iter().flat_map(data::nodes).flatten() {
+        let mut names = resource.names_above(&node.name);
+        node.visit(&mut names, &mut |names, node| {
+            if netsluice_redact::is_secret_path(names) {
+                node.value.as_deref().into_iter().for_each(withhold);
+            }
+        });
+    }
+}
+
+/// The module, which may be empty, and the name.
+fn split_name(qualified: &str) -> (&str, &str) {
+    qualified.split_once(':').unwrap_or(("", qualified))
+}
+
+fn is_identifier(name: &str) -> bool {
+    const LONGEST: usize = 200;
+    name.len() <= LONGEST
+        && name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_-.".contains(it))
+}
