@@ -19,7 +19,7 @@ VENVS = ROOT / "target/bench"
 # Each in an environment of its own, since their pins conflict.
 PEERS = {
     "netmiko": ["netmiko-mcp==0.2.0", "mcp<2"],
-    "pyats": ["pyats[library]==26.9", "ntc-templates==9.3.0", "textfsm==2.1.2", "tokenizers"],
+    "pyats": ["pyats[library]==26.9", "ntc-templates==9.3.0", "textfsm==2.1.2", "tokenizers<1"],
     "scrapli": ["scrapli==2026.10.14"],
     "splice": ["splice-gnmi==0.1.1"],
 }

@@ -56,7 +56,7 @@ def rows(rig: Rig) -> Iterator[Row]:
         10,
     )
 
-    reader = rig.agent("--testbed", rig.simulator("--roadm", "--netconf-fault", "huge-reply=100").testbed)
+    reader = rig.agent("--testbed", rig.simulator("--roadm", "--netconf-fault", "repeat=30000").testbed)
     took = seconds(partial(reader.ok, "get_telemetry", device_id="roadm1", path="/interfaces"))
     yield Row("A 100 MB reply, simulated", "s", took)
     yield Row("Peak memory for it", "MiB", memory(reader.process.pid, "VmHWM"), goal=300e6 / MIB)

@@ -20,6 +20,8 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(3600);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 /// How long a command that never ends by itself, such as some pings, runs before it is interrupted.
 const ENDLESS_RUN: Duration = Duration::from_millis(4500);
+/// An output of more bytes is not copied into an engine that does not know its command.
+const WORTH_ASKING_FIRST: usize = 64 << 10;
 const NATIVE_ENGINE: &str = "native";
 
 #[derive(Clone, Copy, Debug)]
@@ -148,6 +150,9 @@ impl Read<'_> {
         text: &Arc<String>,
     ) -> Result<Option<Output>> {
         for engine in engines {
+            if text.len() > WORTH_ASKING_FIRST && engine.knows(question).await != Ok(true) {
+                continue;
+            }
             match ask(engine.as_ref(), question, text, |command| self.follow_up(command)).await? {
                 Ok(json) => {
                     return Ok(Some(Output::Parsed { engine: engine.name().to_owned(), json }));

@@ -122,6 +122,16 @@ impl<'a> Exchange<'a> {
     pub async fn wait(&mut self, expected: &[&Pattern]) -> Result<End> {
         loop {
             self.follow_echo();
+            // Output that ends in a line feed is nearly always about to go on, so judging it can wait.
+            let Terminal { link, pace, .. } = &mut *self.terminal;
+            if self.echo.is_none()
+                && self.purpose == Purpose::Read
+                && self.interrupt_at.is_none()
+                && link.screen.line().is_empty()
+                && link.hear(pace.settle).await.unwrap_or(false)
+            {
+                continue;
+            }
             let (mut wait, mut step) = self.assess(expected);
             if let Some(left) =
                 self.interrupt_at.map(|at| at.saturating_duration_since(Instant::now()))

@@ -24,7 +24,7 @@ use crate::{Runtime, ToolEntry};
 
 /// A tool, and the tools below it.
 const MAX_DEPTH: usize = 4;
-const INSTANCES_PER_DEPTH: usize = 512;
+const INSTANCES_PER_DEPTH: usize = 256;
 const LONGEST_DEVICE_CALL: Duration = Duration::from_secs(2 * 3600);
 pub(crate) const SELECT: &str = "select";
 
@@ -127,6 +127,11 @@ impl Runtime {
                 .unwrap_or_else(cancelled),
             Err(error) => Err(error),
         };
+        // A script that was stopped is not over while a device has half of its change.
+        if caller.parent.is_none() {
+            caller.changes.close();
+            caller.changes.wait().await;
+        }
         let result = result.map_err(|error| self.gate.redact_error(error));
         self.gate.record_call(
             caller,

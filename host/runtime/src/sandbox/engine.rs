@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
-use wasmtime::{Config, Engine};
+use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
 use super::Guest;
 use super::child::{self, CompilerCommand};
@@ -16,6 +16,9 @@ use crate::plugins::Plugin;
 
 /// Machine code that nothing has loaded for this long is deleted.
 const CACHE_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Room for the tools of every depth, and for the scripts and parsers that they start.
+const POOLED_INSTANCES: u32 = 1400;
+const KEPT_RESIDENT_BYTES: usize = 256 << 10;
 
 pub(crate) struct Compiler {
     pub engine: Engine,
@@ -28,7 +31,26 @@ pub(crate) struct Compiler {
 pub(super) fn new_engine() -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_backtrace_max_frames(None).native_unwind_info(false);
-    Engine::new(&config)
+    // The pool reserves terabytes of address space. Where that is refused, each instance maps its own.
+    Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))
+}
+
+/// Reusing wiped memories and stacks halves the cost of an instance.
+fn pool() -> PoolingAllocationConfig {
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(POOLED_INSTANCES)
+        .total_stacks(POOLED_INSTANCES)
+        .total_memories(POOLED_INSTANCES)
+        .total_tables(POOLED_INSTANCES * 3)
+        .total_core_instances(POOLED_INSTANCES * 64)
+        .max_tables_per_component(16)
+        .max_tables_per_module(16)
+        .table_elements(1 << 16)
+        .max_unused_warm_slots(16)
+        .linear_memory_keep_resident(KEPT_RESIDENT_BYTES)
+        .table_keep_resident(KEPT_RESIDENT_BYTES)
+        .pagemap_scan(Enabled::Auto);
+    pool
 }
 
 impl Compiler {

@@ -52,6 +52,7 @@ netsluice_sdk::export_parser!(
     engine = "builtin",
     rank = 10,
     os = ["iosxe", "ios"],
+    keep_warm = true,
     memory_mib = 1024
 );
 

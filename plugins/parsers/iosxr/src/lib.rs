@@ -30,6 +30,7 @@ netsluice_sdk::export_parser!(
     engine = "builtin",
     rank = 10,
     os = ["iosxr"],
+    keep_warm = true,
     memory_mib = 1024
 );
 

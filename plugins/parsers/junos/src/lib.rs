@@ -27,6 +27,7 @@ netsluice_sdk::export_parser!(
     engine = "builtin",
     rank = 10,
     os = ["junos"],
+    keep_warm = true,
     memory_mib = 1024
 );
 

@@ -34,6 +34,7 @@ netsluice_sdk::export_parser!(
     engine = "builtin",
     rank = 10,
     os = ["nxos"],
+    keep_warm = true,
     memory_mib = 1024
 );
 
