@@ -116,6 +116,7 @@ def test_a_reading_test_changes_and_saves_nothing(writer, lab):
         (execute(save=[{"variable_name": "x", "filtre": "y"}]), "`filtre`"),
         (execute(include=["up(?!link)"]), "look-around"),
         (execute(device="r3"), "`r3` is not among device_names"),
+        (configure("hostname %ENV{NAME}"), "`%ENV{}`"),
         (execute(max_time="soon"), "max_time"),
         ({"execute": {"device": "r1"}}, "`command` is missing"),
         ({"parse": {"device": "r1", "command": "show version", "exclude": ["contain('x')"]}}, "`contain`"),
@@ -200,6 +201,29 @@ def test_a_snapshot_is_not_restored_over_someone_elses_change(writer, lab):
     result = writer.result(call)
     assert result["overall_result"] == "FAILED" and "cannot undo" in result["stdout"]
     assert "Loopback5" in lab.state("r1")["running_config"]
+
+
+def test_rest_reads_and_writes_under_the_policy(agent, simulator):
+    lab = simulator("--devices", 2, "--https")
+    policy = 'set_policy: {allowed_paths: ["*"], forbidden_paths: ["*/enabled"]}'
+    client = agent(testbed=lab.testbed, policy=policy)
+    path = "/restconf/data/ietf-interfaces:interfaces/interface="
+
+    def rest(method, interface="Loopback0", **arguments):
+        return {"rest": {"device": "r1", "method": method, "api_url": path + interface, **arguments}}
+
+    payload = {"ietf-interfaces:interface": {"name": "Loopback0", "description": 'a "quoted" word'}}
+    result = run(
+        client,
+        rest("get", exclude=["contains('.*quoted.*', regex=True)"]),
+        rest("patch", payload=payload),
+        rest("get", include=["contains_key_value('description', 'a \"quoted\" word')"]),
+        rest("get", "Loopback9", expected_status_codes=[404]),
+    )
+    assert result["overall_result"] == "PASSED", result["stdout"]
+    for failing in (rest("get", "Loopback9"), rest("get", expected_status_codes=[404]), rest("delete")):
+        assert run(client, failing)["overall_result"] == "FAILED", failing
+    assert "interface Loopback0" in lab.state("r1")["running_config"]
 
 
 def test_parallel_actions_run_side_by_side(writer):

@@ -148,7 +148,7 @@ fn next_variable(text: &str) -> Option<(&str, &str, &str)> {
     })
 }
 
-fn mentions(value: &Value, word: &str) -> bool {
+pub fn mentions(value: &Value, word: &str) -> bool {
     match value {
         Value::String(text) => text.contains(word),
         Value::Array(items) => items.iter().any(|item| mentions(item, word)),

@@ -28,6 +28,11 @@ impl Devices {
         Ok(Self(names))
     }
 
+    pub fn only(&self, name_or_alias: &str) -> Option<Self> {
+        let (given, name) = self.0.get_key_value(name_or_alias)?;
+        Some(Self(BTreeMap::from([(given.clone(), name.clone())])))
+    }
+
     pub fn reserve(&self) -> Result<()> {
         scripts::reserve(&self.0.values().cloned().collect::<Vec<_>>())
     }

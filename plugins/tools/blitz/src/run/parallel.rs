@@ -20,12 +20,12 @@ const MAX_BRANCHES: usize = 1000;
 pub struct Branch {
     actions: Value,
     state: State,
+    devices: Devices,
 }
 
 #[derive(Deserialize, Serialize)]
 struct Order {
     branch: Branch,
-    devices: Devices,
     time_left: Duration,
     steps_left: usize,
 }
@@ -89,12 +89,11 @@ pub struct Call {
     ],
 )]
 pub fn _blitz_branch(call: Call) -> Result<Finished> {
-    let Order { branch, devices, time_left, steps_left } =
+    let Order { branch: Branch { actions, state, devices }, time_left, steps_left } =
         serde_json::from_value(call.order.into()).map_err(|cause| invalid(cause.to_string()))?;
-    let items = Reader::new(&devices).items(branch.actions)?;
+    let items = Reader::new(&devices).items(actions)?;
     let budget = Budget::new(time_left, steps_left);
-    let mut run =
-        Run { log: Log::default(), devices, state: branch.state, budget, has_failure: false };
+    let mut run = Run { log: Log::default(), devices, state, budget, has_failure: false };
     let mut root = Record::new(Kind::Step, "");
     let halt = run.items(&items, &mut root).err().map(Halted::from);
     Ok(Finished {
@@ -123,7 +122,18 @@ impl Run {
                 "it has more than {MAX_BRANCHES} actions in parallel"
             ))));
         }
-        branches.push(Branch { actions: actions.clone(), state: self.state.for_branch(actions) });
+        // A branch of one action is told of its own device alone, or a large run would be quadratic.
+        let own_device = || {
+            let arguments = actions[0].as_object()?.values().next()?;
+            let device = self.state.variables.expand(arguments.get("device")?).ok()?;
+            self.devices.only(device.as_str()?)
+        };
+        let devices = own_device().unwrap_or_else(|| self.devices.clone());
+        branches.push(Branch {
+            actions: actions.clone(),
+            state: self.state.for_branch(actions),
+            devices,
+        });
         Ok(())
     }
 
@@ -131,7 +141,7 @@ impl Run {
     pub(super) fn join(&mut self, branches: Vec<Branch>, step: &mut Record) -> Flow {
         let (time_left, steps_left) =
             (self.budget.time_left(), self.budget.steps_left / branches.len().max(1));
-        let order = |branch: Branch| json!({"order": Order { devices: self.devices.clone(), branch, time_left, steps_left }});
+        let order = |branch| json!({"order": Order { branch, time_left, steps_left }});
         let results =
             tools::call_each(<_blitz_branch as Tool>::NAME, branches.into_iter().map(order));
         let halts: Vec<Halt> =
