@@ -83,3 +83,23 @@ def test_output_that_is_not_accounted_for_is_declined_with_the_cause(netsluice, 
     arguments = ["--engine", "builtin", "--os", "iosxe", "--command", "show ip interface brief"]
     result = netsluice("parse", *arguments, stdin=output)
     assert result.returncode == 1 and reason in result.stderr
+
+
+SAVED = {
+    "PowerShell": BRIEF.replace("\n", "\r\n").encode("utf-16"),
+    "carriage returns": BRIEF.replace("\n", "\r").encode(),
+    "web page": BRIEF.replace(" ", "\xa0").encode(),
+    "colours": BRIEF.replace(" up", " \x1b[32mup\x1b[0m").encode(),
+    "pager": BRIEF.replace("\nGi1", "\n --More-- " + "\b" * 10 + " " * 10 + "\b" * 10 + "Gi1").encode(),
+    "log": f"Z\xfcrich\nr1#show clock\n12:00\nr1#sh ip int br\n{BRIEF}r1#exit\n".encode("latin-1"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_saved_output_parses_as_the_device_s_own(form, netsluice, tmp_path):
+    (tmp_path / "saved.txt").write_bytes(SAVED[form])
+    arguments = ["parse", "--os", "iosxe", "--command", "show ip interface brief"]
+    saved = netsluice(*arguments, "saved.txt")
+    assert saved.stdout == netsluice(*arguments, stdin=BRIEF).stdout
+    assert json.loads(saved.stdout)["engine"] == "builtin"
+    assert ("not UTF-8" in saved.stderr) == (form == "log")

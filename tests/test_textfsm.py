@@ -46,3 +46,12 @@ def test_a_bad_template_declines_with_its_cause(templates, netsluice, pattern, r
     arguments = ["parse", "--engine", "textfsm", "--os", "iosxe", "--command", "show clock"]
     result = netsluice(*arguments, stdin="a" * 300, NTC_TEMPLATES_DIR=str(templates))
     assert result.returncode == 1 and reason in result.stderr
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_files_may_have_any_line_end(templates, netsluice, line_end):
+    (templates / "index").write_text(INDEX, newline=line_end)
+    (templates / "own.textfsm").write_text("\ufeffValue A (.+)\n\nStart\n  ^$A\n", "utf-8", newline=line_end)
+    arguments = ["parse", "--engine", "textfsm", "--os", "iosxe", "--command", "show clock"]
+    result = netsluice(*arguments, stdin="noon", NTC_TEMPLATES_DIR=str(templates))
+    assert json.loads(result.stdout)["parsed"] == [{"a": "noon"}]

@@ -98,7 +98,7 @@ fn decode(bytes: Vec<u8>) -> io::Result<String> {
     }
     let text = String::from_utf8(bytes)
         .map_err(|_| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn hash(bytes: &[u8]) -> u64 {
@@ -120,5 +120,10 @@ mod tests {
         fs::write(&file, "two").unwrap();
         source.stamp = Stamp::of(file.path());
         assert!(!source.is_unchanged());
+    }
+
+    #[test]
+    fn every_kind_of_line_end_is_a_line_feed() {
+        assert_eq!(decode(b"\xef\xbb\xbfa\r\nb\rc\n".to_vec()).unwrap(), "a\nb\nc\n");
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::connect::ConnectPolicy;
 use crate::http::HttpPolicy;
+use crate::is_invisible;
 use crate::plugins::PluginGrants;
 use crate::rules::{Bounds, ChangeSettings, CliPolicy, DeviceRule, SetPolicy};
 
@@ -87,7 +88,27 @@ impl Policy {
             value_constraints: std::mem::take(&mut policy.value_constraints),
         };
         policy.set_policy.add(&at_root);
+        policy.check_typography()?;
         Ok(policy)
+    }
+
+    /// A rule with a word processor's quotes or dashes matches nothing, and so would forbid nothing.
+    fn check_typography(&self) -> Result<(), String> {
+        let is_lookalike = |c: &char| {
+            is_invisible(*c)
+                || matches!(c, '\u{a0}' | '\u{ad}' | '\u{2010}'..='\u{201f}' | '\u{ff01}'..='\u{ff5e}')
+        };
+        // Written out again, it has every rule and no comment.
+        let rules = toml::to_string(self).map_err(|cause| cause.to_string())?;
+        let Some((at, c)) = rules.char_indices().find(|(_, c)| is_lookalike(c)) else {
+            return Ok(());
+        };
+        let start = rules[..at].rfind(['"', '\'', '\n']).map_or(0, |quote| quote + 1);
+        let rule = rules[start..].split(['"', '\'', '\n']).next().unwrap_or_default();
+        Err(format!(
+            "`{rule}` holds the typographic character U+{:04X}; retype it in ASCII, or use `*` for it",
+            u32::from(c)
+        ))
     }
 }
 
@@ -96,6 +117,14 @@ pub(crate) fn or_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de
     deserializer: D,
 ) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// Reads a setting that may be left out, but not left blank: `approval:` must not pass for `approval: none`.
+pub(crate) fn not_blank<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    let value = Option::deserialize(deserializer)?;
+    value.map(Some).ok_or_else(|| serde::de::Error::custom("a setting of `changes` has no value"))
 }
 
 /// Reads one string, or a list of them.

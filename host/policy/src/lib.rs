@@ -41,8 +41,7 @@ fn check_printable(line: &str) -> Result<()> {
             ErrorCode::LimitExceeded.error(format!("a line may have at most {MAX_LINE} bytes"))
         );
     }
-    let invisible = |c| matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
-    match line.chars().find(|&c| c.is_control() || invisible(c)) {
+    match line.chars().find(|&c| c.is_control() || is_invisible(c)) {
         None => Ok(()),
         Some('\n' | '\r') => Err(denied("a line break would start a second command")
             .with_hint("Send one command at a time.")),
@@ -51,6 +50,10 @@ fn check_printable(line: &str) -> Result<()> {
                 .with_hint("Remove the character."))
         }
     }
+}
+
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
 /// The positions and characters of `text` that are outside quotes. A quote that never closes is an ordinary character.

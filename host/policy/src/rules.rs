@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Policy;
-use crate::file::{one_or_many, or_default};
+use crate::file::{not_blank, one_or_many, or_default};
 use crate::http::HttpPolicy;
 use crate::pattern::{Glob, listed};
 
@@ -148,10 +148,15 @@ impl Default for Changes {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ChangeSettings {
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     min_rollback: Option<Rollback>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     approval: Option<Approval>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     max_devices: Option<NonZeroUsize>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     allow_save: Option<bool>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     allow_unlocked: Option<bool>,
 }
 
@@ -210,6 +215,17 @@ impl Policy {
     /// The general YANG rules, and those of each device rule.
     pub fn set_policies(&self) -> impl Iterator<Item = &SetPolicy> {
         std::iter::once(&self.set_policy).chain(self.devices.iter().map(|rule| &rule.set_policy))
+    }
+
+    /// A copy whose device rules name no device but these, for showing to someone who may use no other.
+    pub fn naming_only(&self, names: &[&str]) -> Self {
+        let mut policy = self.clone();
+        policy.devices.retain_mut(|rule| {
+            let selected = names.iter().filter(|name| rule.name.selects(Some(name)));
+            rule.name = Selector(selected.map(|&name| name.to_owned()).collect());
+            !rule.name.0.is_empty()
+        });
+        policy
     }
 
     /// The YANG rules for a device. Nothing is allowed on a read-only one.

@@ -13,6 +13,7 @@ mod link;
 mod login;
 mod profile;
 mod reply;
+mod saved;
 mod screen;
 mod session;
 mod startup;

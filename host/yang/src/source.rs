@@ -26,11 +26,9 @@ impl Source {
         Self { name: name.into(), text: text.into() }
     }
 
-    /// Bytes that are not UTF-8, such as a Latin-1 name in a description, become U+FFFD.
+    /// UTF-8, or UTF-16 with its mark. Other bytes, such as a Latin-1 name in a description, become U+FFFD.
     pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Self {
-        let text = String::from_utf8(bytes)
-            .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
-        Self::new(name, text)
+        Self::new(name, encoding_rs::UTF_8.decode(&bytes).0)
     }
 }
 
@@ -179,5 +177,17 @@ mod tests {
             read_dir(&folder.path().join("absent")),
             Err(ReadError::Unreadable { .. })
         ));
+    }
+
+    #[test]
+    fn a_module_from_powershell_is_read_and_one_from_a_web_page_is_explained() {
+        let text = "\u{feff}module a { namespace a; prefix a;\n\u{a0}leaf x { type int8; } }";
+        let source =
+            Source::from_bytes("a", text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+        let catalog = crate::compile(&[source], &Options::default());
+        assert_eq!(
+            catalog.warnings()[0].to_string(),
+            "a:2: skipped: expected a keyword, not a no-break space"
+        );
     }
 }

@@ -79,8 +79,10 @@ pub async fn run(args: Args) -> Result {
         Some(mut file) => file.read_to_end(&mut bytes)?,
         None => std::io::stdin().read_to_end(&mut bytes)?,
     };
-    let output = String::from_utf8(bytes)
-        .map_err(|cause| format!("the output is not UTF-8 text: {cause}"))?;
+    let mut output = as_shown(&bytes);
+    if let Ok(driver) = parsers.plugins.driver(&os.to_lowercase()).await {
+        output = driver.session.output_in(&output, &command)?;
+    }
     match parsers.parse(&os, &command, output).await {
         Ok((engine, parsed)) => {
             output::print_json(&format!(r#"{{"engine":{},"parsed":{parsed}}}"#, json!(engine)))?
@@ -91,6 +93,18 @@ pub async fn run(args: Args) -> Result {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A saved file's text, as the terminal showed it.
+fn as_shown(bytes: &[u8]) -> String {
+    let (text, encoding, is_lossy) = encoding_rs::UTF_8.decode(bytes);
+    if is_lossy {
+        eprintln!("warning: bytes that are not {} are read as U+FFFD", encoding.name());
+    }
+    // A terminal would write lines that end only in a carriage return over each other.
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
+    let shown = netsluice_terminal::render(text.replace('\u{a0}', " ").as_bytes());
+    String::from_utf8_lossy(&shown).into_owned()
 }
 
 impl Parsers {

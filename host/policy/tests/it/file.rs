@@ -27,6 +27,8 @@ fn a_mistake_is_reported_with_its_line() {
     let cases = [
         ("changes:\n  aproval: required\n", "aproval"),
         ("changes:\n  min_rollback: timer\n", "timer"),
+        ("changes:\n  approval:\n", "no value"),
+        ("devices:\n  - read_only:\n", "bool"),
         ("changes:\n  max_devices: 0\n", "nonzero"),
         ("changes: {}\nchanges: {}\n", "duplicate"),
         ("cli_policy:\n  allowed_actions: ['*']\n", "name of a command"),
@@ -166,4 +168,17 @@ fn a_plugin_has_only_what_its_entry_gives() {
     assert!(
         fixer.may_replace("ios") && !audit.may_replace("ios") && policy.plugin("other").is_none()
     );
+}
+
+#[test]
+fn a_rule_from_a_word_processor_is_refused_rather_than_never_matched() {
+    for (text, cause) in [
+        ("cli_policy:\n  forbidden_config:\n    - “shutdown”\n", "`“shutdown”` holds"),
+        ("forbidden_paths: ['*/admin\u{2011}state']", "U+2011"),
+        ("devices: [{name: 'core\u{200b}*', read_only: true}]", "U+200B"),
+    ] {
+        let message = Policy::from_yaml(text).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    policy("# The “core” – read-only\ndevices: [{role: Zürich, read_only: true}]");
 }

@@ -5,6 +5,7 @@ mod commands;
 mod drivers;
 mod login;
 mod peer;
+mod saved;
 mod simulated;
 
 use std::sync::{Arc, LazyLock};

@@ -53,6 +53,9 @@ impl<'a> Lexer<'a> {
         let in_keyword =
             |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':');
         match rest.iter().position(|byte| !in_keyword(byte)).unwrap_or(rest.len()) {
+            0 if rest.starts_with("\u{a0}".as_bytes()) => {
+                Err(self.error("expected a keyword, not a no-break space"))
+            }
             0 => Err(self.error("expected a keyword")),
             length => Ok(self.take(length)),
         }

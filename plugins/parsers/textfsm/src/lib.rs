@@ -130,6 +130,7 @@ impl<T> Files<T> {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             text => text.map_err(|cause| format!("{path}: {cause}"))?,
         };
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let parsed =
             Rc::new(parse(&text).map_err(|cause| format!("{path}, {}", cause.to_string()))?);
         self.0.borrow_mut().insert(path.to_owned(), (modified.flatten(), parsed.clone()));
