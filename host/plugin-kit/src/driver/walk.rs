@@ -200,9 +200,11 @@ impl Walk<'_> {
         let pagers = &self.described.session.pagers;
         let is_marker = |line: &String| pagers.iter().any(|pager| pager.marker.is_match(line));
         let breaks = self.waiting_lines().into_iter().filter(is_marker).count();
+        // Without its set-up, a device may also put a timestamp in front.
+        let is_same = lasting_text(&paged).ends_with(&lasting_text(whole));
         if breaks == 0 {
             self.note(Status::Warning, format!("not tested, since `{command}` met no pager"));
-        } else if lasting_text(&paged) == lasting_text(whole) {
+        } else if is_same {
             self.note(
                 Status::Ok,
                 format!("`{command}` reads the same across {breaks} page breaks"),

@@ -75,7 +75,9 @@ fn pipe_through_compiler() -> wasmtime::Result<()> {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         std::process::exit(1);
     });
-    let code = super::engine::new_engine()?.precompile_component(&component)?;
+    // Without the pool of instances, which would use up the limit on memory.
+    let engine = wasmtime::Engine::new(&super::engine::code_settings())?;
+    let code = engine.precompile_component(&component)?;
     let mut output = io::stdout().lock();
     Ok(output.write_all(&code).and_then(|()| output.flush())?)
 }

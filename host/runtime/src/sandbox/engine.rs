@@ -28,9 +28,15 @@ pub(crate) struct Compiler {
     child: Option<CompilerCommand>,
 }
 
-pub(super) fn new_engine() -> wasmtime::Result<Engine> {
+/// All that decides what machine code a component becomes.
+pub(super) fn code_settings() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_backtrace_max_frames(None).native_unwind_info(false);
+    config
+}
+
+fn new_engine() -> wasmtime::Result<Engine> {
+    let config = code_settings();
     // The pool reserves terabytes of address space. Where that is refused, each instance maps its own.
     Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))
 }

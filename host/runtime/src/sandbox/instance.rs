@@ -27,6 +27,8 @@ const MAX_HANDLES: usize = 50_000;
 const MAX_HANDLES_WITH_FOLDER: usize = 2000;
 /// What one call of a drop-in may add to the audit log.
 const MAX_AUDITED_BYTES: usize = 32 << 20;
+/// The host cannot be interrupted while it makes them.
+const MAX_RANDOM_BYTES: u64 = 1 << 20;
 const MAX_KEPT_BYTES: usize = 192 << 20;
 const QUOTED_STDERR_CHARS: usize = 400;
 
@@ -97,6 +99,7 @@ impl Instance {
         let mut wasi = WasiCtx::builder();
         wasi.stdout(stdout.clone())
             .stderr(stderr.clone())
+            .max_random_size(MAX_RANDOM_BYTES)
             .allow_tcp(false)
             .allow_udp(false)
             .allow_ip_name_lookup(false);

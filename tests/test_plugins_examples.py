@@ -1,0 +1,146 @@
+"""The plugins in examples/plugins, at work."""
+
+import gzip
+import json
+import shutil
+import socketserver
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from harness import ROOT, ssh_device, write_testbed
+from plugin_builds import built, check, install
+
+
+def test_the_fleet_audit_finds_a_wrong_mtu_and_a_wrong_as(simulator, agent, netsluice, tmp_path):
+    lab = simulator("--devices", 4)
+    _, policy = check(netsluice, install(tmp_path / "plugins", "fleet-audit"))
+    client = agent("--plugins", tmp_path / "plugins", testbed=lab.testbed, policy=policy)
+    assert client.ok("audit_fleet") == {"devices": 4, "mismatches": [], "unchecked": {}}
+
+    lab.control(op="configure", device="r1", lines=["interface GigabitEthernet2", "mtu 9000"])
+    lab.control(op="configure", device="r2", lines=["router bgp 65002", "neighbor 10.0.2.2 remote-as 65099"])
+    lab.fault("unreachable", "r4")
+    audit = client.ok("audit_fleet")
+    found = {mismatch["kind"]: mismatch for mismatch in audit["mismatches"]}
+    assert found["mtu"]["ends"] == {"r1 GigabitEthernet2": 9000, "r2 GigabitEthernet3": 1500}
+    assert [found["bgp_as"][key] for key in ("device", "peer", "expected", "actual")] == ["r2", "r3", 65099, 65003]
+    assert list(audit["unchecked"]) == ["r4"]
+
+
+def test_a_script_component_runs_under_its_own_grants(simulator, netsluice, agent, tmp_path):
+    lab, script, policy = simulator("--devices", 2), built("ospf-neighbors"), tmp_path / "policy.yaml"
+    refused = netsluice("test", script, "--testbed", lab.testbed)
+    assert refused.returncode == 2 and "`inventory` grant" in refused.stderr
+
+    policy.write_text(check(netsluice, script)[1])
+    passed = netsluice("test", script, "--testbed", lab.testbed, "--policy", policy)
+    assert passed.returncode == 0 and "PASSED  r2 has settled" in passed.stdout, passed
+
+    lab.control(op="configure", device="r1", lines=["interface GigabitEthernet2", "shutdown"])
+    assert netsluice("test", script, "--testbed", lab.testbed, "--policy", policy).returncode == 1
+    install(tmp_path / "plugins", "ospf-neighbors")
+    client = agent("--plugins", tmp_path / "plugins", testbed=lab.testbed, policy=policy.read_text())
+    assert client.ok("ospf_neighbors")["summary"] == {"total": 2, "passed": 0, "failed": 2}
+
+
+class RouterOsConsole(socketserver.StreamRequestHandler):
+    """A few lines of a RouterOS console, with a pager that cannot be turned off."""
+
+    PROMPT, PAGER = "[admin@edge] > ", "-- [Q quit|D dump|down]"
+
+    def handle(self):
+        self.ask("Login: ")
+        self.ask("Password: ", echo=False)
+        while (line := self.ask(self.PROMPT)) not in ("quit", None):
+            if line == "/system resource print":
+                self.say(f"   uptime: 1d6h\n{self.PAGER}")
+                while self.rfile.read(1) not in (b" ", b""):
+                    pass
+                self.say("\r\x1b[K  version: 7.12 (stable)\n\n")
+            elif line == "/routing ospf interface print terse":
+                self.say(" 0  P interface=ether1 authentication-key=Planted-key cost=10\n")
+            elif line:
+                self.say("expected end of command (line 1 column 24)\n")
+
+    def say(self, text):
+        self.wfile.write(text.replace("\n", "\r\n").encode())
+
+    def ask(self, prompt, echo=True):
+        self.say(prompt)
+        line = b""
+        while (key := self.rfile.read(1)) not in (b"\r", b""):
+            line += key.strip(b"\0\n")
+        self.say((line.decode() if echo else "") + "\n")
+        return line.decode() if key else None
+
+
+@pytest.fixture
+def routeros(tmp_path, cleanup):
+    server = cleanup.enter_context(socketserver.ThreadingTCPServer(("127.0.0.1", 0), RouterOsConsole))
+    server.daemon_threads = True
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    cleanup.callback(server.shutdown)
+    device = ssh_device("routeros", server.server_address[1], "admin+ct", "Planted-login", protocol="telnet")
+    return write_testbed(tmp_path / "testbed.yaml", edge=device)
+
+
+def test_the_routeros_driver_and_parser_need_no_grant(routeros, agent, tmp_path):
+    install(tmp_path / "plugins", "routeros")
+    client = agent("--plugins", tmp_path / "plugins", testbed=routeros)
+
+    def show(command):
+        return client.call("pyats_run_show_command", device_name="edge", command=command)
+
+    shown = show("/system resource print")
+    assert (shown["engine"], shown["output"]) == ("routeros", {"uptime": "1d6h", "version": "7.12 (stable)"})
+    [interface] = show("/routing ospf interface print terse")["output"]
+    assert interface["cost"] == "10" and "Planted" not in interface["authentication-key"]
+    assert show("/ip route print wrongly")["error_code"] == "COMMAND_REJECTED"
+    for command in ["/system reboot", "/ppp secret print", "/log print follow", "/interface print file=x"]:
+        assert show(command)["error_code"] == "COMMAND_DENIED", command
+
+
+def test_the_routeros_driver_replays_its_walk(routeros, netsluice, tmp_path):
+    recording = tmp_path / "edge.json"
+    live, _ = check(netsluice, built("routeros"), "--testbed", routeros, "--device", "edge", "--record", recording)
+    assert "ok pager" in live and "ok errors" in live and "\nerror" not in live, live
+    assert "Planted" not in recording.read_text()
+    assert check(netsluice, built("routeros"), "--replay", recording)[0] == live.rpartition("\n")[0]
+
+
+def test_the_routeros_parser_agrees_with_ntc_templates_on_real_output(netsluice, shared, tmp_path):
+    install(tmp_path / "plugins", "routeros")
+    with gzip.open(shared / "corpus/parsers/textfsm.jsonl.gz", "rt") as lines:
+        cases = [json.loads(line) for line in lines if "mikrotik_routeros" in line]
+    batch = "".join(json.dumps(case | {"os": "routeros"}) + "\n" for case in cases)
+    done = netsluice("parse", "--batch", "--engine", "routeros", "--plugins", tmp_path / "plugins", stdin=batch)
+    compared = 0
+    for case, answer in zip(cases, map(json.loads, done.stdout.splitlines()), strict=True):
+        if parsed := answer["parsed"]:
+            for ours, theirs in zip(parsed if isinstance(parsed, list) else [parsed], case["expected"], strict=True):
+                shared_keys = {key for key in ours if theirs.get(key.replace("-", "_"))} - {"flags"}
+                assert {key: ours[key] for key in shared_keys} == {
+                    key: theirs[key.replace("-", "_")].strip('" ') for key in shared_keys
+                }, case["id"]
+                compared += len(shared_keys)
+    assert compared > 250
+
+
+def test_the_python_tool_is_built_as_the_guide_says_and_runs(netsluice, simulator, agent, tmp_path):
+    project = shutil.copytree(ROOT / "examples/plugins/python-tool", tmp_path / "project")
+    (tmp_path / "plugins").mkdir()
+    file = tmp_path / "plugins/down-interfaces.wasm"
+    assert netsluice("plugin", "wit", project / "wit").returncode == 0
+    build = ["-d", "wit", "-d", "world.wit", "-w", "example:down-interfaces/down-interfaces", "componentize", "tool"]
+    subprocess.run([Path(sys.prefix) / "bin/componentize-py", *build, "-o", file], cwd=project, check=True)
+    assert netsluice("plugin", "attach", file, project / "manifest.json").returncode == 0
+    assert "has a manifest already" in netsluice("plugin", "attach", file, project / "manifest.json").stderr
+
+    lab = simulator("--devices", 2)
+    lab.control(op="configure", device="r1", lines=["interface GigabitEthernet4", "shutdown"])
+    client = agent("--plugins", file.parent, testbed=lab.testbed, policy="plugins: {down-interfaces: {devices: r1}}")
+    assert client.ok("down_interfaces", device_name="r1")["down"]["GigabitEthernet4"] == "administratively down"
+    client.fails("GRANT_DENIED", "down_interfaces", device_name="r2")
