@@ -10,6 +10,9 @@ COPY --from=build /opt/netsluice /opt/netsluice
 USER netsluice
 WORKDIR /app
 ENV PATH=/opt/netsluice/bin:$PATH NETSLUICE_STATE_DIR=/state NETSLUICE_CACHE_DIR=/state/cache
+# A new volume starts with the compiled plugins. On another kind of processor they are compiled again.
+# The state of this run is thrown away, so that containers share no key.
+RUN netsluice prepare --state-dir /tmp/build && rm -r /tmp/build
 VOLUME /state
 EXPOSE 8080
 ENTRYPOINT ["netsluice"]

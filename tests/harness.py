@@ -14,7 +14,7 @@ import sysconfig
 import tempfile
 import time
 from pathlib import Path
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 import pytest
 import yaml
@@ -24,6 +24,12 @@ BINARY = Path(os.environ.get("NETSLUICE_BINARY", ROOT / "target/debug/netsluice"
 SHARED = Path(os.environ.get("NETSLUICE_SHARED", ROOT.parent / "shared"))
 PACKAGES = Path(sysconfig.get_path("purelib"))
 PATIENCE = 180
+INITIALIZE = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "initialize",
+    "params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "tests", "version": "0"}},
+}
 
 
 def environment(**extra):
@@ -233,11 +239,11 @@ class HttpServer(JsonLines):
 
     VERSION = "2026-07-28"
     TOKEN = "the-default-token"
+    ACCEPTED = MappingProxyType({"Content_Type": "application/json", "Accept": "application/json, text/event-stream"})
 
-    def __init__(self, arguments, folder, env):
-        super().__init__(
-            ["serve", "--listen", "127.0.0.1:0", *arguments], folder, {"NETSLUICE_TOKEN": self.TOKEN, **env}
-        )
+    def __init__(self, arguments, folder, env, program=(BINARY,)):
+        arguments = ["serve", "--listen", "127.0.0.1:0", *arguments]
+        super().__init__(arguments, folder, {"NETSLUICE_TOKEN": self.TOKEN, **env}, program)
         self.state = Path(env["NETSLUICE_STATE_DIR"])
         wait_until(lambda: '"url"' in self.stderr or self.process.poll() is not None, "the server")
         found = re.search(r'"url":"(https?://127.0.0.1:(\d+)/mcp)"', self.stderr)
@@ -246,21 +252,24 @@ class HttpServer(JsonLines):
 
     audit = Agent.audit
 
+    def headers(self, token=TOKEN, **headers):
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        return headers | ({"Authorization": f"Bearer {token}"} if token else {})
+
     def http(self, method, path, body=None, token=TOKEN, **headers):
         """The status, headers and body of one exchange."""
-        headers = {name.replace("_", "-"): value for name, value in headers.items()}
-        if token:
-            headers["Authorization"] = f"Bearer {token}"
+        headers = self.headers(token, **headers)
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
             connection.request(method, path, body, headers)
             response = connection.getresponse()
             return response.status, response.headers, response.read().decode()
 
     def post(self, body, **headers):
-        accepted = {"Content_Type": "application/json", "Accept": "application/json, text/event-stream"}
-        return self.http("POST", "/mcp", body if isinstance(body, str) else json.dumps(body), **accepted, **headers)
+        body = body if isinstance(body, str) else json.dumps(body)
+        return self.http("POST", "/mcp", body, **self.ACCEPTED, **headers)
 
-    def request(self, method, token=TOKEN, tasks=False, **params):
+    def envelope(self, method, tasks=False, **params):
+        """The body and headers of a request."""
         capabilities = {"extensions": {"io.modelcontextprotocol/tasks": {}}} if tasks else {}
         params["_meta"] = {
             "io.modelcontextprotocol/protocolVersion": self.VERSION,
@@ -269,8 +278,11 @@ class HttpServer(JsonLines):
         headers = {"MCP_Protocol_Version": self.VERSION, "Mcp_Method": method}
         if name := params.get("name") or params.get("uri") or params.get("taskId"):
             headers["Mcp_Name"] = name
-        _, _, body = self.post({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}, token=token, **headers)
-        answer = json.loads(body)
+        return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}, headers
+
+    def request(self, method, token=TOKEN, tasks=False, **params):
+        body, headers = self.envelope(method, tasks, **params)
+        answer = json.loads(self.post(body, token=token, **headers)[2])
         if "error" in answer:
             raise RpcError(answer["error"])
         return answer["result"]

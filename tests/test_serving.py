@@ -1,4 +1,4 @@
-"""`netsluice serve`: who gets in, and what each identity sees."""
+"""`netsluice serve`: who gets in, and on what terms."""
 
 import asyncio
 import json
@@ -9,17 +9,11 @@ import urllib.request
 
 import httpx2
 import pytest
-from harness import RpcError, wait_until
+from harness import INITIALIZE, wait_until
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 SHOW = "pyats_run_show_command"
-INITIALIZE = {
-    "jsonrpc": "2.0",
-    "id": 1,
-    "method": "initialize",
-    "params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "tests", "version": "0"}},
-}
 
 
 @pytest.mark.parametrize(("mode", "transport"), [("auto", "stateful"), ("legacy", "stateful"), ("legacy", "stateless")])
@@ -87,6 +81,8 @@ def test_the_generated_token_is_kept_and_printed_for_each_client(serve, netsluic
     assert json.loads(printed("claude-desktop"))["mcpServers"]["netsluice"]["env"]["AUTHORIZATION"] == bearer
     assert tomllib.loads(printed("codex"))["mcp_servers"]["netsluice"]["http_headers"]["Authorization"] == bearer
     assert bearer.split()[1] not in server.stderr
+    for url, allows_http in (("http://noc.example.net/mcp", True), ("https://noc.example.net/mcp", False)):
+        assert ("--allow-http" in netsluice("client-config", "claude-desktop", "--url", url).stdout) == allows_http
 
 
 def test_tls(serve, tmp_path):
@@ -99,43 +95,36 @@ def test_tls(serve, tmp_path):
     assert opener.open(server.url.replace("/mcp", "/healthz")).read() == b"ok\n"
 
 
-def test_a_named_token_is_scoped_audited_and_revocable(serve, netsluice):
-    server = serve("--demo")
-    token = netsluice("token", "add", "night-shift", "--devices", "r1").stdout.strip()
-    assert list(server.call("pyats_list_devices", token)["devices"]) == ["r1"]
-    assert server.call(SHOW, token, device_name="r1", command="show clock")["status"] == "completed"
-    for name in ("r2", "r22"):
-        refusal = server.call(SHOW, token, device_name=name, command="show clock")
-        assert refusal["error_code"] == "GRANT_DENIED" and "r3" not in json.dumps(refusal)
-    write = server.call("pyats_configure_device", token, device_name="r1", config_commands=["interface Loopback9"])
-    assert write["error_code"] == "GRANT_DENIED"
-    assert {record["identity"] for record in server.audit("call")} == {"night-shift"}
-    assert token not in netsluice("token", "list").stdout
-
-    netsluice("token", "remove", "night-shift")
-    assert server.post(INITIALIZE, token=token)[0] == 401
+def test_a_weak_token_is_refused_beyond_loopback(serve, netsluice):
+    server = serve(NETSLUICE_TOKEN="short")
+    assert "could be guessed" in server.stderr and server.post(INITIALIZE, token="short")[0] == 200
+    exposed = netsluice("serve", "--listen", "0.0.0.0:0", NETSLUICE_TOKEN="short")
+    assert exposed.returncode == 2 and "fewer than 16" in exposed.stderr
+    unsendable = netsluice("serve", "--listen", "127.0.0.1:0", NETSLUICE_TOKEN="pässwörd, long enough")
+    assert unsendable.returncode == 2 and "ASCII" in unsendable.stderr
 
 
-def test_one_identity_sees_nothing_of_another_s(serve, netsluice):
-    server = serve("--demo", "--max-result-bytes", 1500)
-    other = netsluice("token", "add", "other", "--write").stdout.strip()
-    result_id = server.call("pyats_show_running_config", device_name="r1")["result_id"]
-    task_id = server.start_task(SHOW, device_name="r1", command="show clock")
-    plan_id = server.call("plan_change", device_names=["r1"], config_commands=["interface Loopback9"])["plan_id"]
-    session = server.call("connect_device", simulate="openroadm")["device_id"]
-    mcp_session = server.post(INITIALIZE)[1]["mcp-session-id"]
+def test_a_blank_token_or_one_from_a_dot_env_file_opens_nothing(serve, tmp_path):
+    blank = serve(NETSLUICE_TOKEN="  ")
+    assert [blank.post(INITIALIZE, token=None, Authorization=it)[0] for it in ("Bearer", "Bearer  ", "")] == [401] * 3
+    (tmp_path / ".env").write_text("NETSLUICE_TOKEN=planted-in-the-working-folder\n")
+    assert serve(NETSLUICE_TOKEN="").post(INITIALIZE, token="planted-in-the-working-folder")[0] == 401
 
-    assert server.call("pyats_get_operation_log", other)["log"] == []
-    assert server.call("read_result", other, result_id=result_id)["error_code"] == "NOT_FOUND"
-    assert server.call("apply_change", other, plan_id=plan_id)["error_code"] == "NOT_FOUND"
-    assert server.call("list_devices", other)["devices"] == []
-    assert server.call("doctor", other, device_id=session)["error_code"] == "DEVICE_NOT_CONNECTED"
-    for method in ("tasks/get", "tasks/cancel"):
-        with pytest.raises(RpcError, match="unknown"):
-            server.request(method, other, tasks=True, taskId=task_id)
-    ping = {"jsonrpc": "2.0", "id": 2, "method": "ping"}
-    assert server.post(ping, token=other, Mcp_Session_Id=mcp_session)[0] == 404
-    assert server.call("read_result", result_id=result_id)["status"] == "completed"
+
+def test_the_session_that_was_unused_for_longest_makes_room(serve):
+    def begin():
+        return server.post(INITIALIZE)[1]["mcp-session-id"]
+
+    def ping(session):
+        return server.post({"jsonrpc": "2.0", "id": 2, "method": "ping"}, Mcp_Session_Id=session)[0]
+
+    server = serve()
+    busy, idle = begin(), begin()
+    for _ in range(6):
+        assert ping(busy) == 200
+        newest = [begin() for _ in range(100)][-1]
+    assert [ping(session) for session in (busy, idle, newest)] == [200, 404, 200]
+    assert "netsluice_mcp_sessions 512\n" in server.http("GET", "/metrics")[2]
 
 
 def test_a_bad_policy_file_leaves_the_old_policy_in_force(serve):

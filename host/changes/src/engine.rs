@@ -158,7 +158,8 @@ impl Engine {
         let lost = |cause| {
             ErrorCode::OutcomeUnknown.error(format!("the change stopped unexpectedly: {cause}"))
         };
-        self.jobs.spawn(job(self.clone(), caller.clone())).await.map_err(lost)?
+        let job = caller.changes.track_future(job(self.clone(), caller.clone()));
+        self.jobs.spawn(job).await.map_err(lost)?
     }
 
     pub(crate) async fn target(

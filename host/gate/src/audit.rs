@@ -83,7 +83,9 @@ impl Audit {
         self.append("write", Some(caller), Some(device), Line { line, error_code: None })
     }
 
+    /// Call this before a change: it also makes sure of room for the change's records.
     pub fn sync(&self) -> Result<()> {
+        self.0.reserve()?;
         Ok(self.0.sync()?)
     }
 

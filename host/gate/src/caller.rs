@@ -11,6 +11,7 @@ use netsluice_store::random_id;
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use crate::locks::Holdings;
 
@@ -82,6 +83,8 @@ pub struct Caller {
     pub tool: String,
     /// The tool that called this one. Its rights bound this one's.
     pub parent: Option<Arc<Caller>>,
+    /// The changes that this call and its relatives have begun, which outlive a cancelled script.
+    pub changes: TaskTracker,
     rights: Rights,
     secrets: Mutex<Vec<(String, SecretString)>>,
     withheld: Mutex<Vec<String>>,
@@ -97,6 +100,7 @@ impl Caller {
             plugin: plugin.to_owned(),
             tool: tool.to_owned(),
             parent: None,
+            changes: TaskTracker::new(),
             rights,
             secrets: Mutex::default(),
             withheld: Mutex::default(),
@@ -107,7 +111,8 @@ impl Caller {
 
     pub fn child(self: &Arc<Self>, plugin: &str, tool: &str, rights: Rights) -> Self {
         let origin = Origin { progress: None, ..self.origin.clone() };
-        Self { parent: Some(self.clone()), ..Self::new(origin, plugin, tool, rights) }
+        let changes = self.changes.clone();
+        Self { parent: Some(self.clone()), changes, ..Self::new(origin, plugin, tool, rights) }
     }
 
     /// The identity's name, which owns whatever this call stores.

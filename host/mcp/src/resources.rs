@@ -30,10 +30,11 @@ pub fn read(
     identity: &Arc<Identity>,
     uri: &str,
 ) -> Result<ReadResourceResult, ErrorData> {
+    let origin = Origin { identity: identity.clone(), ..Origin::local() };
+    let reader = Caller::new(origin, "", uri, Rights::default());
     let content = match uri {
-        INVENTORY => inventory(gate, identity)
-            .map_err(|error| ErrorData::internal_error(error.message, None))?,
-        POLICY => json!(*gate.policy()),
+        INVENTORY => inventory(gate, &reader),
+        POLICY => policy(gate, &reader),
         _ => {
             return Err(ErrorData::resource_not_found(
                 "no such resource",
@@ -41,17 +42,27 @@ pub fn read(
             ));
         }
     };
+    let content = content.map_err(|error| ErrorData::internal_error(error.message, None))?;
     let contents = ResourceContents::text(content.to_string(), uri).with_mime_type(JSON);
     Ok(ReadResourceResult::new(vec![contents]).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
 }
 
-fn inventory(gate: &Gate, identity: &Arc<Identity>) -> netsluice_api::Result<Value> {
-    let reader = Caller::new(
-        Origin { identity: identity.clone(), ..Origin::local() },
-        "",
-        INVENTORY,
-        Rights::default(),
-    );
+/// A token that is limited to some devices does not learn the names or addresses of others.
+fn policy(gate: &Gate, reader: &Caller) -> netsluice_api::Result<Value> {
+    if !reader.is_scoped() {
+        return Ok(json!(*gate.policy()));
+    }
+    let inventory = gate.inventory()?;
+    let names = inventory.devices().iter().map(|device| device.name.as_str());
+    let own: Vec<_> = names.filter(|name| reader.may_use(name)).collect();
+    let mut policy = json!(gate.policy().naming_only(&own));
+    if let Some(sections) = policy.as_object_mut() {
+        sections.retain(|name, _| name != "connect" && name != "plugins");
+    }
+    Ok(policy)
+}
+
+fn inventory(gate: &Gate, reader: &Caller) -> netsluice_api::Result<Value> {
     let mut devices = Map::new();
     for device in gate.inventory()?.devices().iter().filter(|device| reader.may_use(&device.name)) {
         let entry = json!({

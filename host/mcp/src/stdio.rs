@@ -11,7 +11,7 @@ use crate::{ServeError, Server};
 impl Server {
     /// Serves one client until it hangs up or `stop` is cancelled, then waits for running work.
     pub async fn serve_stdio(self: Arc<Self>, stop: CancellationToken) -> Result<(), ServeError> {
-        let handler = Handler { server: self.clone(), identity: Arc::new(Identity::local()) };
+        let handler = Handler::new(self.clone(), Arc::new(Identity::local()));
         match handler.serve_with_ct(rmcp::transport::io::stdio_pipes(), stop.child_token()).await {
             Ok(running) => drop(running.waiting().await),
             Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {}

@@ -48,7 +48,7 @@ enum State {
 struct Live {
     cancel: CancellationToken,
     message: String,
-    /// Set if the end could not be stored, so that it can at least be told until the process ends.
+    /// Set while the end cannot be stored, so that it can be told meanwhile.
     unstored: Option<State>,
 }
 
@@ -108,7 +108,7 @@ impl Server {
                 outcome = run => outcome,
                 never = tasks.relay_cancellation(&identity.name, &id, &cancel) => match never {},
             };
-            block_in_place(|| tasks.finish(&identity.name, &id, outcome));
+            tasks.finish(&identity.name, &id, outcome).await;
         });
         Ok(task)
     }
@@ -131,7 +131,7 @@ impl Tasks {
 
     pub fn get(&self, owner: &str, id: &str) -> Result<DetailedTask, ErrorData> {
         let record = self.shelf(owner).get(id).map_err(storage_failed)?.ok_or_else(unknown_task)?;
-        Ok(self.describe(id, self.settle_if_orphaned(owner, id, record).map_err(storage_failed)?))
+        Ok(self.describe(id, self.settle_if_orphaned(owner, id, record)))
     }
 
     /// Stops queued work, reads and scripts. A change that has begun ends first, and its result stands.
@@ -164,13 +164,11 @@ impl Tasks {
         if !self.gate.database.exists() {
             return;
         }
-        let recovered = self.gate.database.all(KIND).and_then(|tasks| {
-            tasks.into_iter().try_for_each(|task| {
-                self.settle_if_orphaned(&task.owner, &task.key, task.value).map(drop)
-            })
-        });
-        if let Err(error) = recovered {
-            tracing::error!(%error, "unfinished tasks could not be recovered");
+        match self.gate.database.all(KIND) {
+            Ok(tasks) => tasks.into_iter().for_each(|task| {
+                self.settle_if_orphaned(&task.owner, &task.key, task.value);
+            }),
+            Err(error) => tracing::error!(%error, "unfinished tasks could not be recovered"),
         }
     }
 
@@ -194,21 +192,27 @@ impl Tasks {
         Ok(record)
     }
 
-    fn finish(&self, owner: &str, id: &str, outcome: Outcome) {
+    /// Keeps trying while the disk is full, and once more when the server stops.
+    async fn finish(&self, owner: &str, id: &str, outcome: Outcome) {
         let state = match outcome.error {
             Some(ErrorCode::Cancelled) => State::Cancelled,
             error => State::Completed { result: outcome.json, is_error: error.is_some() },
         };
-        match self.end(owner, id, state.clone()) {
-            Ok(_) => drop(self.live.lock().remove(id)),
-            Err(error) => {
-                tracing::error!(%error, task = id, "a task's result could not be stored");
-                self.live
-                    .lock()
-                    .entry(id.to_owned())
-                    .and_modify(|live| live.unstored = Some(state));
+        let store = || block_in_place(|| self.end(owner, id, state.clone()));
+        if let Err(error) = store() {
+            tracing::error!(%error, task = id, "a task's result cannot be stored for now");
+            let unstored = Some(state.clone());
+            self.live.lock().entry(id.to_owned()).and_modify(|live| live.unstored = unstored);
+            loop {
+                tokio::time::sleep(POLL_INTERVAL).await;
+                match store() {
+                    Ok(_) => break,
+                    Err(_) if self.workers.is_closed() => return,
+                    Err(_) => {}
+                }
             }
         }
+        self.live.lock().remove(id);
     }
 
     /// Only a working task can end. Retention counts from here.
@@ -223,17 +227,14 @@ impl Tasks {
         })
     }
 
-    fn settle_if_orphaned(
-        &self,
-        owner: &str,
-        id: &str,
-        record: Record,
-    ) -> Result<Record, StoreError> {
+    fn settle_if_orphaned(&self, owner: &str, id: &str, record: Record) -> Record {
         match &record.state {
             State::Working { process, .. } if !self.gate.processes.is_alive(process) => {
-                Ok(self.end(owner, id, State::Interrupted)?.unwrap_or(record))
+                // It is just as true if it cannot be stored.
+                let stored = self.end(owner, id, State::Interrupted).ok().flatten();
+                stored.unwrap_or(Record { state: State::Interrupted, ..record })
             }
-            _ => Ok(record),
+            _ => record,
         }
     }
 
@@ -301,5 +302,6 @@ fn unknown_task() -> ErrorData {
 }
 
 fn storage_failed(error: StoreError) -> ErrorData {
-    ErrorData::internal_error(error.to_string(), None)
+    let error = netsluice_api::Error::from(error);
+    ErrorData::internal_error(error.message.clone(), Some(error.to_json()))
 }

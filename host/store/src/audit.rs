@@ -2,8 +2,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::StoreError;
@@ -11,24 +11,21 @@ use crate::directory::open_private;
 
 const BLOCK_BYTES: u64 = 256 << 10;
 const MAX_TAIL_BYTES: u64 = 64 << 20;
+const WANTED_ROOM: u64 = 4 << 20;
+const LEAST_ROOM: u64 = 256 << 10;
 
 /// Append-only JSON lines. Each record is one write, so processes can share the file.
 pub struct AuditLog {
     path: PathBuf,
     file: File,
-    /// The file ends in part of a record, as after a full disk.
-    torn: AtomicBool,
+    /// The file may end in part of a record, as after a crash or a full disk.
+    maybe_torn: Mutex<bool>,
 }
 
 impl AuditLog {
     pub fn open(path: &Path) -> Result<Self, StoreError> {
         let file = open_private(path)?;
-        let length = file.metadata().map_err(StoreError::at(path))?.len();
-        let mut last = [b'\n'];
-        if length > 0 {
-            file.read_exact_at(&mut last, length - 1).map_err(StoreError::at(path))?;
-        }
-        Ok(Self { path: path.to_owned(), file, torn: AtomicBool::new(last != *b"\n") })
+        Ok(Self { path: path.to_owned(), file, maybe_torn: Mutex::new(true) })
     }
 
     pub fn path(&self) -> &Path {
@@ -38,15 +35,32 @@ impl AuditLog {
     /// Returns the number of bytes written.
     pub fn append(&self, record: &impl Serialize) -> Result<usize, StoreError> {
         let mut line = Vec::with_capacity(512);
-        if self.torn.swap(false, Ordering::Relaxed) {
-            line.push(b'\n');
-        }
         serde_json::to_writer(&mut line, record)?;
         line.push(b'\n');
-        (&self.file).write_all(&line).map(|()| line.len()).map_err(|cause| {
-            self.torn.store(true, Ordering::Relaxed);
-            StoreError::at(&self.path)(cause)
-        })
+        let mut maybe_torn = self.maybe_torn.lock();
+        if *maybe_torn && self.is_torn().map_err(StoreError::at(&self.path))? {
+            line.insert(0, b'\n');
+        }
+        let written = (&self.file).write_all(&line);
+        *maybe_torn = written.is_err();
+        written.map(|()| line.len()).map_err(StoreError::at(&self.path))
+    }
+
+    fn is_torn(&self) -> io::Result<bool> {
+        let mut last = [b'\n'];
+        if let Some(offset) = self.file.metadata()?.len().checked_sub(1) {
+            self.file.read_at(&mut last, offset)?;
+        }
+        Ok(last != *b"\n")
+    }
+
+    /// Claims disk space past the end of the file, so that a change which begins now can be recorded
+    /// to its end, or undone, even if something else fills the disk meanwhile.
+    pub fn reserve(&self) -> Result<(), StoreError> {
+        let end = self.file.metadata().map_err(StoreError::at(&self.path))?.len();
+        allocate(&self.file, end, WANTED_ROOM)
+            .or_else(|_| allocate(&self.file, end, LEAST_ROOM))
+            .map_err(StoreError::at(&self.path))
     }
 
     /// Returns once everything appended so far would survive a power cut.
@@ -91,6 +105,23 @@ impl AuditLog {
     }
 }
 
+/// Fails only for lack of space: pipes and some file systems cannot do this at all.
+#[cfg(target_os = "linux")]
+fn allocate(file: &File, offset: u64, bytes: u64) -> io::Result<()> {
+    use rustix::fs::{FallocateFlags, fallocate};
+    use rustix::io::Errno;
+
+    match fallocate(file, FallocateFlags::KEEP_SIZE, offset, bytes) {
+        Err(cause @ (Errno::NOSPC | Errno::DQUOT)) => Err(cause.into()),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn allocate(_: &File, _: u64, _: u64) -> io::Result<()> {
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -100,7 +131,9 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let log = AuditLog::open(&scratch.path().join("audit.jsonl")).unwrap();
         let record = |n: usize| format!("{n}{}", "x".repeat(n * 9001));
-        (0..40).for_each(|n| log.append(&record(n)).unwrap());
+        for n in 0..40 {
+            log.append(&record(n)).unwrap();
+        }
         let expected: Vec<_> = (0..40).map(|n| format!("\"{}\"", record(n))).collect();
         assert!(log.tail(100, |line| !line.is_empty()).unwrap() == expected);
         assert!(log.tail(2, |line| !line.is_empty()).unwrap() == expected[38..]);

@@ -1,17 +1,22 @@
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, IsTerminal};
+use std::io::{self, BufRead, BufReader, IsTerminal, Seek};
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
 use serde_json::Value;
 
 use crate::host::StateArgs;
 use crate::{Result, output};
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
+/// Enough to hold the first record's time, which tells one log from the next.
+const OPENING_BYTES: usize = 64;
 
 #[derive(clap::Args)]
 #[command(after_help = "Prints one line a record on a terminal, and the JSON lines in a pipe.
@@ -33,7 +38,7 @@ pub struct Args {
     /// Only failures and refusals
     #[arg(long)]
     errors: bool,
-    /// An age such as 90m, or a time such as 2027-01-31T08:00Z
+    /// An age such as 90m or 2d, or a date or time such as 2027-01-31T08:00, in UTC unless it has an offset
     #[arg(long, value_parser = moment)]
     since: Option<Timestamp>,
     /// Only the newest N that match
@@ -49,10 +54,14 @@ pub struct Args {
     state: StateArgs,
 }
 
-fn moment(text: &str) -> std::result::Result<Timestamp, jiff::Error> {
-    text.parse::<SignedDuration>()
-        .and_then(|age| Timestamp::now().checked_sub(age))
-        .or_else(|_| text.parse())
+fn moment(text: &str) -> std::result::Result<Timestamp, &'static str> {
+    let ago = || {
+        Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(text.parse::<Span>()?.abs())
+    };
+    let in_utc = || text.parse::<DateTime>()?.to_zoned_datetime(TimeZone::UTC);
+    text.parse()
+        .or_else(|_| ago().or_else(|_| in_utc()).map(|time| time.timestamp()))
+        .map_err(|_| "give an age such as 90m or 2d, or a time such as 2027-01-31T08:00Z")
 }
 
 pub fn run(args: Args) -> Result {
@@ -63,6 +72,7 @@ pub fn run(args: Args) -> Result {
     let mut log =
         BufReader::new(File::open(&path).map_err(|cause| format!("{}: {cause}", path.display()))?);
     let (mut line, mut held, mut last) = (Vec::new(), VecDeque::new(), args.last);
+    let mut opening = opening_of(log.get_ref())?;
     loop {
         // A record that is still being written stays in `line` until its end arrives.
         if log.read_until(b'\n', &mut line)? > 0 {
@@ -81,15 +91,36 @@ pub fn run(args: Args) -> Result {
         }
         last = None;
         std::thread::sleep(FOLLOW_INTERVAL);
+        // Its length would not tell: a truncated log may have grown again by now.
+        let before = std::mem::replace(&mut opening, opening_of(log.get_ref())?);
+        if !opening.starts_with(&before) {
+            log.rewind()?;
+            line.clear();
+        }
     }
+}
+
+fn opening_of(file: &File) -> io::Result<Vec<u8>> {
+    let mut opening = vec![0; OPENING_BYTES];
+    let length = file.read_at(&mut opening, 0)?;
+    opening.truncate(length);
+    Ok(opening)
+}
+
+/// One process may have written its record right after the part of one that another could not finish.
+fn parse(line: &[u8]) -> Option<Value> {
+    serde_json::from_slice(line).ok().or_else(|| {
+        tracing::warn!("a damaged record is skipped");
+        let text = String::from_utf8_lossy(line);
+        let mut starts = text.rmatch_indices(r#"{"timestamp":"#);
+        starts.find_map(|(start, _)| serde_json::from_str(&text[start..]).ok())
+    })
 }
 
 impl Args {
     /// How to print the record, if it matches.
     fn select(&self, line: &[u8]) -> Option<String> {
-        let record: Value = serde_json::from_slice(line)
-            .inspect_err(|_| tracing::warn!("a damaged record is skipped"))
-            .ok()?;
+        let record = parse(line)?;
         let wanted = [
             ("device_id", &self.device),
             ("tool", &self.tool),

@@ -10,7 +10,7 @@ use crate::{Result, output};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  netsluice client-config vscode --url https://noc.example.net:8443/mcp > .vscode/mcp.json"
+    after_help = "The output holds a token, so keep it out of version control.\n\nExample:\n  netsluice client-config vscode --url https://noc.example.net:8443/mcp"
 )]
 pub struct Args {
     /// [default: all of them]
@@ -51,15 +51,17 @@ impl Client {
             Self::Vscode => format!("{:#}", json!({"servers": http})),
             // Its file can only start local programs, so a bridge carries stdio to HTTP.
             Self::ClaudeDesktop => {
-                let arguments =
-                    ["-y", "mcp-remote", url, "--header", "Authorization:${AUTHORIZATION}"];
+                let mut arguments =
+                    vec!["-y", "mcp-remote", url, "--header", "Authorization:${AUTHORIZATION}"];
+                arguments.extend(url.starts_with("http:").then_some("--allow-http"));
                 let bridge =
                     json!({"command": "npx", "args": arguments, "env": {"AUTHORIZATION": bearer}});
                 format!("{:#}", json!({"mcpServers": {"netsluice": bridge}}))
             }
+            // It would give up on a call after a minute, which a change can outlast.
             Self::Codex => {
                 format!(
-                    "[mcp_servers.netsluice]\nurl = {}\nhttp_headers = {{ Authorization = {} }}",
+                    "[mcp_servers.netsluice]\nurl = {}\nhttp_headers = {{ Authorization = {} }}\ntool_timeout_sec = 900",
                     json!(url),
                     json!(bearer)
                 )
@@ -71,7 +73,8 @@ impl Client {
 pub fn run(args: Args) -> Result {
     let stored = args.state.open()?;
     let url = match args.url {
-        Some(url) => url,
+        Some(url) if url.starts_with("http://") || url.starts_with("https://") => url,
+        Some(url) => return Err(format!("`{url}` does not start with http:// or https://").into()),
         None => {
             let mut address = super::serve::address(None, &stored.environment)?;
             if address.ip().is_unspecified() {

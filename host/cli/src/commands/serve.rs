@@ -8,6 +8,8 @@ use netsluice_mcp::{Authentication, HttpSettings, Listener, Server};
 use crate::host::{Host, HostArgs};
 use crate::{Result, process};
 
+const SHORTEST_TOKEN: usize = 16;
+
 #[derive(clap::Args)]
 #[command(
     after_help = "The bearer token is $NETSLUICE_TOKEN, or else generated and kept; `netsluice client-config` prints it.
@@ -44,9 +46,14 @@ pub struct Args {
 pub async fn run(args: Args) -> Result {
     let host = Host::start(&args.host).await?;
     let gate = &host.runtime.gate;
+    let address = address(args.listen.as_deref(), &gate.environment)?;
     let authentication = match args.no_auth {
         true => Authentication::None,
-        false => Authentication::Bearer(super::token::open(&gate.state, gate.database.clone())?),
+        false => {
+            let tokens = super::token::open(&gate.state, gate.database.clone())?;
+            check_default_token(tokens.default_secret(), address, &gate.environment)?;
+            Authentication::Bearer(tokens)
+        }
     };
     let stateful = match gate
         .environment
@@ -57,12 +64,12 @@ pub async fn run(args: Args) -> Result {
         None | Some("stateful") => true,
         Some("stateless") => false,
         Some(other) => {
-            return Err(
-                format!("PYATS_MCP_TRANSPORT_MODE is `{other}`; use stateful or stateless").into()
-            );
+            return Err(format!(
+                "PYATS_MCP_TRANSPORT_MODE is `{other}`; use stateful or stateless"
+            )
+            .into());
         }
     };
-    let address = address(args.listen.as_deref(), &gate.environment)?;
     let tls = args.tls_cert.zip(args.tls_key);
     if tls.is_none() && !address.ip().is_loopback() {
         tracing::warn!("without TLS here or in a proxy, tokens cross the network in clear");
@@ -76,6 +83,23 @@ pub async fn run(args: Args) -> Result {
     listener.serve(Server::new(host.runtime.clone()), stop).await;
     host.stop().await;
     Ok(ExitCode::SUCCESS)
+}
+
+fn check_default_token(secret: &str, address: SocketAddr, environment: &Environment) -> Result<()> {
+    if environment.setting("NETSLUICE_TOKEN").is_some_and(|set| set.trim() != secret) {
+        tracing::warn!("NETSLUICE_TOKEN in a .env file is ignored; set it in the real environment");
+    }
+    if secret.len() < SHORTEST_TOKEN {
+        let problem = format!(
+            "NETSLUICE_TOKEN has fewer than {SHORTEST_TOKEN} characters, so it could be guessed; \
+             lengthen it, or unset it to have one generated"
+        );
+        if !address.ip().is_loopback() {
+            return Err(problem.into());
+        }
+        tracing::warn!("{problem}");
+    }
+    Ok(())
 }
 
 pub fn address(listen: Option<&str>, environment: &Environment) -> Result<SocketAddr> {

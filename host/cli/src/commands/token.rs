@@ -48,6 +48,7 @@ pub fn run(args: Args) -> Result {
     let tokens = open(&stored.state, Arc::new(Database::new(stored.database)))?;
     match args.action {
         Action::Add { name, devices, write } => {
+            let devices = devices.iter().map(|glob| glob.trim().to_owned()).collect();
             output::print(&tokens.add(&Token { name, devices, may_write: write })?)?
         }
         Action::Remove { name } => tokens.remove(&name)?,

@@ -1,5 +1,6 @@
 //! Streamable HTTP: listening, TLS and the limits on connections.
 
+mod endpoint;
 mod routes;
 mod tokens;
 

@@ -10,21 +10,18 @@ use hyper::{Request, StatusCode};
 use netsluice_api::Result;
 use netsluice_gate::Identity;
 use parking_lot::Mutex;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
 
+use super::endpoint::Endpoint;
 use super::{Authentication, Token};
 use crate::Server;
-use crate::handler::Handler;
-
-type Service = Arc<StreamableHttpService<Handler, LocalSessionManager>>;
 
 pub struct Routes {
     server: Arc<Server>,
     authentication: Authentication,
     config: StreamableHttpServerConfig,
     /// One for each token, so that a session id is worthless to any other.
-    services: Mutex<HashMap<String, Service>>,
+    endpoints: Mutex<HashMap<String, Arc<Endpoint>>>,
 }
 
 impl Routes {
@@ -33,7 +30,7 @@ impl Routes {
         authentication: Authentication,
         config: StreamableHttpServerConfig,
     ) -> Self {
-        Self { server, authentication, config, services: Mutex::default() }
+        Self { server, authentication, config, endpoints: Mutex::default() }
     }
 
     pub async fn answer(&self, request: Request<Incoming>) -> Response {
@@ -43,9 +40,9 @@ impl Routes {
             "/mcp" | "/metrics" => {}
             _ => return (StatusCode::NOT_FOUND, "the MCP endpoint is /mcp\n").into_response(),
         }
-        match self.service_for(&request) {
-            Ok(Some(service)) if path == "/mcp" => service.handle(request).await.into_response(),
-            Ok(Some(_)) => self.metrics(),
+        match self.endpoint_for(&request) {
+            Ok(Some(endpoint)) if path == "/mcp" => endpoint.answer(request).await,
+            Ok(Some(_)) => self.metrics().await,
             Ok(None) => {
                 let advice = "a bearer token is required; `netsluice client-config` prints one\n";
                 (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], advice).into_response()
@@ -57,7 +54,7 @@ impl Routes {
         }
     }
 
-    fn service_for(&self, request: &Request<Incoming>) -> Result<Option<Service>> {
+    fn endpoint_for(&self, request: &Request<Incoming>) -> Result<Option<Arc<Endpoint>>> {
         let found = match &self.authentication {
             Authentication::None => Some((
                 String::new(),
@@ -68,25 +65,26 @@ impl Routes {
             }
         };
         let Some((hash, token)) = found else { return Ok(None) };
-        let mut services = self.services.lock();
-        if !services.contains_key(&hash) {
-            let handler =
-                Handler { server: self.server.clone(), identity: Arc::new(token.identity()?) };
-            let service = StreamableHttpService::new(
-                move || Ok(handler.clone()),
-                Arc::default(),
-                self.config.clone(),
-            );
-            services.insert(hash.clone(), Arc::new(service));
+        let mut endpoints = self.endpoints.lock();
+        if !endpoints.contains_key(&hash) {
+            let endpoint =
+                Endpoint::new(self.server.clone(), token.identity()?, self.config.clone());
+            endpoints.insert(hash.clone(), Arc::new(endpoint));
         }
-        Ok(services.get(&hash).cloned())
+        Ok(endpoints.get(&hash).cloned())
     }
 
-    fn metrics(&self) -> Response {
+    async fn metrics(&self) -> Response {
+        let endpoints: Vec<_> = self.endpoints.lock().values().cloned().collect();
+        let mut sessions = 0;
+        for endpoint in endpoints {
+            sessions += endpoint.sessions().await;
+        }
         let Server { runtime, tasks, work, metrics } = &*self.server;
         let gauges = [
             ("calls_running", "Tool calls and tasks that have not ended", work.len()),
             ("tasks_unfinished", "Tasks that are queued or running", tasks.unfinished()),
+            ("mcp_sessions", "Sessions of clients from before 2026-07-28", sessions),
             (
                 "idle_sessions",
                 "Command-line sessions waiting in the pool",

@@ -37,7 +37,12 @@ impl Tokens {
     /// The default token, which may do everything, is `chosen`, or else generated once and kept.
     pub fn new(state: &StateDir, database: Arc<Database>, chosen: Option<String>) -> Result<Self> {
         let default_secret = match chosen {
-            Some(secret) => secret,
+            Some(secret) if secret.bytes().all(|byte| byte.is_ascii_graphic()) => secret,
+            Some(_) => {
+                let rule =
+                    "NETSLUICE_TOKEN goes into an HTTP header, so it must be ASCII without spaces";
+                return Err(ErrorCode::InvalidArgument.error(rule));
+            }
             None => format!("nsl_{}", hex::encode(state.key("bearer.key")?)),
         };
         Ok(Self { database, default_secret })

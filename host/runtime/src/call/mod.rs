@@ -105,6 +105,9 @@ impl Runtime {
                 .map_err(invalid)
         });
         let mut params = arguments.clone();
+        if accepted.is_err() {
+            self.mask_undeclared(known.as_deref(), &mut params);
+        }
         for name in known.iter().flat_map(|tool| tool.secret_arguments()) {
             conceal(caller, name, &mut arguments, &mut params);
         }
@@ -143,6 +146,19 @@ impl Runtime {
         result.map_err(|error| with_family_keys(error, caller, known.as_deref(), given_device))
     }
 
+    /// A misspelt argument may be a password. For an unknown tool, any tool's arguments count.
+    fn mask_undeclared(&self, tool: Option<&ToolEntry>, params: &mut Value) {
+        let registry = self.plugins.registry();
+        for (name, value) in params.as_object_mut().into_iter().flatten() {
+            let declares = |tool: &ToolEntry| {
+                schema::properties(&tool.manifest.schema).any(|(known, _)| known == name)
+            };
+            if !tool.map_or_else(|| registry.tools().any(|it| declares(it)), declares) {
+                *value = netsluice_gate::REDACTED.into();
+            }
+        }
+    }
+
     async fn run(
         self: &Arc<Self>,
         caller: &Arc<Caller>,
@@ -166,7 +182,16 @@ impl Runtime {
             outcome => outcome,
         }?;
         let Some(filter) = filter.filter(|filter| filter != "") else { return Ok(json) };
+        match self.select(&filter, &json).await {
+            // The call may have changed a device. Reported as a failure, it would be made again.
+            Err(error) if tool.rights.grants.iter().any(|grant| grant.writes()) => {
+                Ok(with_member(&json, "select_error", &self.gate.redact_text(&error.message)))
+            }
+            selected => selected,
+        }
+    }
 
+    async fn select(&self, filter: &Value, json: &str) -> Result<String> {
         let selector = self.plugins.registry().selector.clone();
         let selector = selector
             .ok_or_else(|| ErrorCode::Unsupported.error("no plugin carries out `select`"))?;
@@ -225,6 +250,13 @@ impl Access {
             runtime.run_audited(&Arc::new(child), callee, arguments).await
         })
     }
+}
+
+/// A JSON object with one more member, at its start.
+fn with_member(object: &str, key: &str, value: &str) -> String {
+    let members = object.strip_prefix('{').unwrap_or(object).trim_start();
+    let comma = if members.starts_with('}') { "" } else { "," };
+    format!("{{{}:{}{comma}{members}", json!(key), json!(value))
 }
 
 /// Swaps a secret argument for a handle, and keeps it out of the audit record.
