@@ -5,7 +5,7 @@ export NETSLUICE_SHARED ?= $(abspath ../shared)
 PACKAGES = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: docs bench wheel install-check demo test lint rust-test end-to-end thorough setup wasm-target
+.PHONY: fuzz docs bench wheel install-check demo test lint rust-test end-to-end thorough setup wasm-target
 
 demo: wasm-target
 	cargo build --locked --package netsluice
@@ -13,12 +13,14 @@ demo: wasm-target
 
 test: lint rust-test end-to-end
 
-lint: setup
+lint: setup fuzz/Cargo.lock
 	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	ruff check .
 	ruff format --check .
 	mypy
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 
 rust-test: setup
 	cargo test --locked --workspace
@@ -32,6 +34,21 @@ end-to-end: setup
 thorough: end-to-end
 	pytest -m thorough
 
+FUZZ_TARGETS ?= $(notdir $(wildcard fuzz/seeds/*))
+FUZZ_SECONDS ?= 60
+
+fuzz: fuzz/Cargo.lock
+	command -v cargo-fuzz > /dev/null || cargo install --locked cargo-fuzz
+	set -e; for name in $(FUZZ_TARGETS); do \
+		mkdir -p target/fuzz/corpus/$$name; \
+		cargo fuzz run --dev --sanitizer none --codegen-units 16 --target-dir target/fuzz \
+			$$name target/fuzz/corpus/$$name fuzz/seeds/$$name -- -max_total_time=$(FUZZ_SECONDS) -timeout=10; \
+	done
+
+# The targets are built with the versions that the product is.
+fuzz/Cargo.lock: Cargo.lock
+	cp $< $@
+
 docs: wasm-target
 	cargo run --quiet --locked --package netsluice -- tools --state-dir target/test-state > docs/tools.md
 
@@ -42,7 +59,7 @@ bench: wheel
 	scripts/install-labs.sh libyang2-tools time wrk
 	NETSLUICE_BINARY=$(abspath target/release/netsluice) PYTHONPATH=tests $(PYTHON) -m bench $(SUITES)
 
-setup: wasm-target $(VENV)/installed $(VENV)/unicon/installed
+setup: wasm-target $(VENV)/installed $(VENV)/unicon/installed tests/node/node_modules/.installed
 	scripts/install-labs.sh
 
 wasm-target:
@@ -54,6 +71,9 @@ $(VENV)/installed: requirements-dev.txt pyproject.toml
 	$(PYTHON) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"])' \
 		| xargs $(PYTHON) -m pip install --quiet --no-compile
 	touch $@
+
+tests/node/node_modules/.installed: tests/node/package-lock.json | $(VENV)/installed
+	scripts/install-node.sh
 
 # Apart, because unicon takes Genie's parsers for the whole of Genie and then fails to import the rest.
 $(VENV)/unicon/installed: | $(VENV)/installed
