@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import ssh_device, wait_until, write_testbed
 
-POLICY = 'cli_policy: {allowed_config: ["*", "no router ospf"]}'
+POLICY = 'cli_policy: {allowed_config: ["*", "no router *"]}'
 PEER = "198.51.100.2"
 ESTABLISHED = {"command": f"show bgp neighbors {PEER}", "include": "BGP state = Established"}
 
@@ -50,8 +50,9 @@ CHANGES = {
           neighbor {PEER} route-map OUT out
     """,
     "removes sections": f"no router ospf\nrouter bgp 65001\n no neighbor {PEER}\n bgp ebgp-requires-policy",
-    "adds sections": "interface dummy9\n description spare\nrouter bgp 65001\n address-family ipv6 unicast\n  network 2001:db8::/32",
-    "overwrites values": f"router ospf\n ospf router-id 192.0.2.99\nrouter bgp 65001\n neighbor {PEER} timers connect 7",
+    "adds sections": "interface dummy9\n description spare\nvrf red\n ip route 10.0.0.0/8 blackhole",
+    "replaces a process": "no router bgp 65001\nrouter bgp 65055\n neighbor 198.51.100.9 remote-as 65009",
+    "overwrites values": f"router bgp 65001\n bgp router-id 192.0.2.99\n neighbor {PEER} remote-as 65077",
 }
 
 
@@ -87,3 +88,10 @@ def test_a_rejected_line_is_noticed_under_the_wrong_driver(server, frr, agent, t
         "pyats_configure_device", device_name="r1", config_commands=lines
     )
     assert (failure["line_number"], failure["outcome"]) == (3, "restored"), failure
+
+
+def test_a_setting_that_only_one_session_sees_is_not_reported_as_a_change(server, frr, agent):
+    before = config(server)
+    result = server.ok("pyats_configure_with_diff", device_name="r1", config_commands="hostname other")
+    assert result["changed"] == (config(agent(testbed=frr.testbed)) != before)
+    server.ok("pyats_rollback_config", device_name="r1")

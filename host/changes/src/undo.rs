@@ -128,8 +128,9 @@ impl Ending {
     }
 
     /// Adds to the failure that led here. Never retryable, as the write may have had effects.
-    pub fn explain(&self, cause: Error, device: &str, id: &str, before: &Snapshot) -> Error {
+    pub fn explain(&self, mut cause: Error, device: &str, id: &str, before: &Snapshot) -> Error {
         use ErrorCode::*;
+        cause.message.truncate(cause.message.trim_end_matches('.').len());
         let mut error = match self {
             Self::Restored { by_timer } => {
                 let is_refusal =

@@ -1,6 +1,6 @@
 //! Whether a difference could be a change's own work. Recovery undoes nothing else, so doubt means no.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use netsluice_policy::{ConfigNode, Statement};
 
@@ -19,15 +19,24 @@ pub(super) fn explains(
 
 /// Whether each changed line of a unified diff says only what the statements say.
 pub(super) fn is_own_diff(statements: &[Statement], diff: &str) -> bool {
-    let changed = |sign: &'static str, header| {
-        diff.lines()
-            .filter(move |line| !line.starts_with(header))
-            .filter_map(move |line| line.strip_prefix(sign))
-    };
-    let is_typed =
-        |word: &&str| statements.iter().any(|statement| words(&statement.line).contains(word));
-    changed("+", "+++").all(|line| words(line).iter().all(is_typed))
-        && changed("-", "---").all(|line| words(line).first().is_none_or(is_typed))
+    let typed: Vec<Vec<&str>> = statements.iter().map(|statement| words(&statement.line)).collect();
+    let vocabulary: HashSet<&str> = typed.iter().flatten().copied().collect();
+    let deletions = typed.iter().filter(|words| words.first() == Some(&"delete"));
+    let deleted: HashSet<&str> = deletions.filter_map(|words| words.last().copied()).collect();
+    let lines: Vec<&str> =
+        diff.lines().filter(|line| !line.starts_with("+++") && !line.starts_with("---")).collect();
+    lines.chunk_by(|one, next| one.get(..1) == next.get(..1)).all(|run| {
+        let mut changed = run.iter().map(|line| words(line.get(1..).unwrap_or_default()));
+        match run[0].get(..1) {
+            Some("+") => changed.flatten().all(|word| vocabulary.contains(word)),
+            // A deletion takes all that is under it, and a new value takes the old one.
+            Some("-") => {
+                changed.clone().flatten().any(|word| deleted.contains(word))
+                    || changed.all(|line| line.first().is_none_or(|word| vocabulary.contains(word)))
+            }
+            _ => true,
+        }
+    })
 }
 
 struct Explainer<'a> {
@@ -160,5 +169,16 @@ mod tests {
         assert!(!explained(before.replace("old", "by someone else")));
         assert!(!explained(before.replace("mtu 1500", "description new text")));
         assert!(!explained(before.to_owned() + "ip route 10.8.0.0 255.255.0.0 Null0"));
+    }
+
+    #[test]
+    fn a_shared_candidate_with_someone_elses_edit_is_not_ours() {
+        let grammar: Grammar = toml::from_str("config.style = 'set'").unwrap();
+        let statements =
+            grammar.parse_change(&["set address a fqdn a.example", "delete rules out"]).unwrap();
+        let own = "--- running\n+++ candidate\n address {\n+  a {\n+    fqdn a.example;\n+  }\n rules {\n-  out {\n-    action allow;\n-  }\n";
+        assert!(is_own_diff(&statements, own));
+        assert!(!is_own_diff(&statements, &format!("{own} }}\n+  theirs;\n")));
+        assert!(!is_own_diff(&statements, &format!("{own} }}\n-  theirs;\n")));
     }
 }

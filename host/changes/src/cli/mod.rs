@@ -48,10 +48,12 @@ impl Order {
     }
 }
 
+/// A profile, with the driver that it was read from.
+type Loaded = (Arc<Driver>, Arc<Profile>);
+
 pub(crate) struct Cli {
     broker: Arc<Broker>,
-    /// By os, with the driver that each was read from.
-    profiles: Mutex<HashMap<String, (Arc<Driver>, Arc<Profile>)>>,
+    profiles: Mutex<HashMap<String, Loaded>>,
 }
 
 impl Cli {

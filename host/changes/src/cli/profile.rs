@@ -18,6 +18,8 @@ pub(super) struct Profile {
     /// The configuration cannot keep out anyone whom SSH lets in, so the verifying connection
     /// need not start a command line.
     pub login_is_proof: bool,
+    /// Except for these lines, which may change only the session that types them.
+    pub session_local: Vec<Pattern>,
     pub lock: Vec<Step>,
     pub unlock: Vec<Step>,
     /// Finds out whether someone else is in the middle of a change.
@@ -154,6 +156,12 @@ impl Deref for Pattern {
 
 pub(super) fn any_matches(patterns: &[Pattern], text: &str) -> bool {
     patterns.iter().any(|pattern| pattern.is_match(text))
+}
+
+impl Replies {
+    pub fn is_refusal(&self, text: &str) -> bool {
+        any_matches(&self.refusals, text) && !any_matches(&self.remarks, text)
+    }
 }
 
 impl LineRules {

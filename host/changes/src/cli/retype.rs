@@ -116,7 +116,17 @@ impl<'a> Typist<'a> {
             return Ok(false);
         }
         let reply = console.write(text, &recorded, &self.profile.replies.line_answers).await;
-        match reply.and_then(|reply| console.check(&recorded, &reply)) {
+        let checked =
+            reply.and_then(|reply| {
+                console.check(&recorded, &reply)?;
+                let said = console.quote(&String::from_utf8_lossy(&reply.bytes));
+                match text == first_line && self.profile.replies.is_refusal(&said) {
+                    true => Err(ErrorCode::CommandRejected
+                        .error(format!("`{recorded}` was refused: {said}"))),
+                    false => Ok(()),
+                }
+            });
+        match checked {
             Err(error) if is_lost_connection(&error) || error.code == ErrorCode::StorageFailed => {
                 Err(error)
             }

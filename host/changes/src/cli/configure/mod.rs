@@ -1,19 +1,21 @@
 //! Configuration lines as a target.
 
+mod typing;
+mod undoing;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use netsluice_api::manifest::Grant;
-use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_api::{ErrorCode, Result};
 use netsluice_gate::Lane;
 use netsluice_policy::{Changes, Rollback, Statement};
-use netsluice_terminal::Mode;
 use serde_json::json;
 
 use super::config::{render, with_body};
 use super::console::Console;
-use super::profile::{Candidate, Profile, Step, Timer, any_matches};
+use super::profile::{Profile, Timer, any_matches};
 use super::{explain, predict};
 use crate::engine::keys;
 use crate::undo::is_lost_connection;
@@ -32,6 +34,8 @@ pub(super) struct Configure {
     /// Lines may be waiting in a candidate.
     is_staged: bool,
     has_bookmark: bool,
+    /// Until this change has asked for a timer, any that runs is someone else's.
+    may_own_timer: bool,
     facts: Facts,
 }
 
@@ -75,6 +79,7 @@ impl Configure {
             is_locked: false,
             is_staged: false,
             has_bookmark: true,
+            may_own_timer: false,
             facts: Facts::default(),
             console,
             profile,
@@ -118,129 +123,6 @@ impl Configure {
         judged.map(drop).map_err(|error| {
             gate.refuse(caller, Some(&device.name), &self.describe().join("\n"), error)
         })
-    }
-
-    async fn checkpoint(&mut self, profile: &Profile) -> Result<()> {
-        self.has_bookmark = true;
-        let Some(refusal) = self.console.try_steps(&profile.checkpoint).await? else {
-            return Ok(());
-        };
-        self.has_bookmark = false;
-        // Half a file must never be taken for a configuration.
-        self.leave().await?;
-        self.console.try_steps(&profile.forget).await?;
-        if profile.retype.is_none() {
-            return Err(refusal);
-        }
-        self.facts.warnings.push(format!(
-            "the device keeps no checkpoint, so undoing is done line by line: {}",
-            refusal.message
-        ));
-        Ok(())
-    }
-
-    async fn type_lines(&mut self, profile: &Profile) -> Result<()> {
-        if !self.console.is_configuring() {
-            self.console.steps(&profile.enter).await?;
-        }
-        if !self.console.is_configuring() {
-            return Err(ErrorCode::CommandRejected
-                .error(format!("{} did not enter configuration mode", self.place.name)));
-        }
-        self.is_staged = profile.candidate.is_some();
-        for place in 0..self.statements.len() {
-            let (statement, recorded) =
-                (self.statements[place].clone(), self.recorded(&self.statements[place]));
-            self.type_line(profile, &statement, &recorded).await.map_err(|mut error| {
-                error.message = format!("line {}: {}", statement.number, error.message);
-                error
-                    .with_detail("line_number", statement.number)
-                    .with_detail("failed_line", recorded.as_str())
-            })?;
-            if !self.is_staged {
-                self.facts.applied.push(recorded);
-            }
-        }
-        Ok(())
-    }
-
-    async fn type_line(
-        &mut self,
-        profile: &Profile,
-        statement: &Statement,
-        recorded: &str,
-    ) -> Result<()> {
-        let replies = &profile.replies;
-        let reply = self
-            .console
-            .write(&with_body(&statement.line, &statement.body), recorded, &replies.line_answers)
-            .await?;
-        let said = self.console.quote(&String::from_utf8_lossy(&reply.bytes));
-        self.facts.output.extend(
-            [recorded, &said]
-                .into_iter()
-                .filter(|text| !text.is_empty())
-                .flat_map(|text| [text, "\n"]),
-        );
-        self.console.check(recorded, &reply)?;
-        if reply.mode != Mode::Config {
-            return Err(ErrorCode::CommandRejected
-                .error(format!("`{recorded}` left configuration mode, so no more was sent")));
-        }
-        // The text of a block is echoed, and may say anything.
-        if said.is_empty() || !statement.body.is_empty() {
-            return Ok(());
-        }
-        if any_matches(&replies.refusals, &said) && !any_matches(&replies.remarks, &said) {
-            return Err(ErrorCode::CommandRejected
-                .error(format!("{} refused `{recorded}`: {said}", self.place.name)));
-        }
-        self.facts.warnings.push(format!("line {}: {said}", statement.number));
-        Ok(())
-    }
-
-    /// Leaves configuration mode, dropping what is not committed. If that fails, so does the session.
-    async fn leave(&mut self) -> Result<()> {
-        if !self.console.is_configuring() {
-            return Ok(());
-        }
-        let profile = self.profile.clone();
-        let refusal = self
-            .console
-            .try_steps(profile.candidate.as_ref().map_or(&profile.leave, |it| &it.discard))
-            .await?;
-        if refusal.is_some() || self.console.is_configuring() {
-            self.console.release();
-        } else {
-            self.is_staged = false;
-        }
-        Ok(())
-    }
-
-    async fn steps_then_leave(&mut self, steps: &[Step], leave: &[Step]) -> Result<()> {
-        self.console.steps(steps).await?;
-        if self.console.is_configuring() { self.console.steps(leave).await } else { Ok(()) }
-    }
-
-    /// Drops edits that an earlier connection, or an earlier process, has left in the candidate.
-    async fn abandon(&mut self, profile: &Profile, candidate: &Candidate) -> Result<()> {
-        if self.before.is_none()
-            && let Some(shared) = &candidate.shared
-            && !explain::is_own_diff(&self.statements, &self.console.step(shared).await?)
-        {
-            return Ok(());
-        }
-        if self.console.try_steps(&profile.lock).await?.is_none() {
-            self.console.try_steps(&candidate.abandon).await?;
-        }
-        self.is_staged = false;
-        self.leave().await
-    }
-
-    async fn undo_over_own_connection(&mut self, profile: &Profile) -> Result<()> {
-        let Some(before) = self.before.clone() else { return Ok(()) };
-        let now = self.console.snapshot(profile).await?;
-        if now.matches(&before) { Ok(()) } else { self.restore(&before, &now).await }
     }
 
     fn running_timer<'a>(&self, profile: &'a Profile) -> Option<&'a Timer> {
@@ -329,9 +211,10 @@ impl Target for Configure {
         if !self.has_bookmark && timer.arm.iter().any(|step| step.send.contains("{bookmark}")) {
             return Ok(false);
         }
+        self.may_own_timer = true;
         match self.console.try_steps(&timer.arm).await? {
             Some(refusal) if refusal.code == ErrorCode::DeviceBusy => {
-                self.phase = Phase::Ending;
+                self.may_own_timer = false;
                 Err(refusal)
             }
             Some(refusal) => {
@@ -367,7 +250,7 @@ impl Target for Configure {
         if timer.is_some_and(|timer| timer.stays) {
             Ok(())
         } else {
-            self.steps_then_leave(&[], &profile.leave).await
+            self.leave_committed(&profile).await
         }
     }
 
@@ -381,13 +264,18 @@ impl Target for Configure {
             return self.console.snapshot(&profile).await;
         }
         let mut second = self.console.twin();
-        if profile.login_is_proof && second.can_knock() {
+        let is_local =
+            self.statements.iter().any(|it| any_matches(&profile.session_local, &it.line));
+        if profile.login_is_proof && !is_local && second.can_knock() {
             let (knocked, after) = tokio::join!(second.knock(), self.console.snapshot(&profile));
             return knocked.and(after);
         }
         // It then goes to the pool, where the checks find it.
         second.connect().await?;
         let after = second.snapshot(&profile).await?;
+        if is_local {
+            std::mem::swap(&mut self.console, &mut second);
+        }
         if let Some(timer) = self.running_timer(&profile)
             && let Some(refusal) = second.try_steps(&timer.running).await?
         {
@@ -400,77 +288,18 @@ impl Target for Configure {
     async fn confirm(&mut self) -> Result<()> {
         let profile = self.profile.clone();
         let steps = self.running_timer(&profile).map_or(&[][..], |timer| &timer.confirm);
-        self.steps_then_leave(steps, &profile.leave).await?;
+        self.console.steps(steps).await?;
+        self.leave_committed(&profile).await?;
         self.phase = Phase::Ending;
         Ok(())
     }
 
     async fn revert(&mut self, timer_may_run: bool) -> Result<()> {
-        let profile = self.profile.clone();
-        let is_recovery = self.before.is_none();
-        let was_applying = matches!(self.phase, Phase::Applying { .. });
-        // A timer that was running before this change could start its own is someone else's.
-        let may_be_own = was_applying
-            || is_recovery
-            || !self.console.timer.is_zero() && self.phase == Phase::Preparing;
-        let timer = profile.timer.as_ref().filter(|_| timer_may_run && may_be_own);
-        let was_connected = self.console.is_connected();
-        self.phase = if timer.is_some() { Phase::Preparing } else { Phase::Ending };
-        self.leave().await?;
-        if was_applying && !was_connected && timer.is_some_and(|timer| timer.ends_with_session) {
-            return Err(
-                ErrorCode::DeviceUnreachable.error("the session that held the timer has ended")
-            );
-        }
-        self.console.connect().await?;
-        self.is_locked |= is_recovery;
-        if let Some(candidate) =
-            profile.candidate.as_ref().filter(|_| self.is_staged || is_recovery)
-        {
-            self.abandon(&profile, candidate).await?;
-        }
-        if let Some(timer) = timer {
-            self.console.try_steps(&timer.revert).await?;
-        }
-        self.phase = Phase::Ending;
-        match was_applying && was_connected {
-            true => self
-                .undo_over_own_connection(&profile)
-                .await
-                .or_else(|error| if is_lost_connection(&error) { Err(error) } else { Ok(()) }),
-            false => Ok(()),
-        }
+        self.take_back(timer_may_run).await
     }
 
     async fn restore(&mut self, wanted: &Snapshot, now: &Snapshot) -> Result<()> {
-        let profile = self.profile.clone();
-        self.phase = Phase::Ending;
-        self.console.connect().await?;
-        let mut now = now.clone();
-        let mut refusal: Option<Error> =
-            Some(ErrorCode::NotFound.error("the device no longer keeps this checkpoint"));
-        if let Some(bookmark) =
-            wanted.bookmark.as_ref().filter(|it| self.has_bookmark || **it != self.console.id)
-        {
-            self.console.bookmark.clone_from(bookmark);
-            if let Some(candidate) = profile.candidate.as_ref().filter(|_| self.is_staged) {
-                self.abandon(&profile, candidate).await?;
-            }
-            refusal = self
-                .console
-                .try_steps(&profile.restore)
-                .await
-                .inspect_err(|_| self.is_staged = profile.candidate.is_some())?;
-            self.leave().await?;
-            self.console.connect().await?;
-            if profile.retype.is_some() {
-                now = self.console.snapshot(&profile).await?;
-            }
-        }
-        let Some(retype) = &profile.retype else { return refusal.map_or(Ok(()), Err) };
-        let retyped = self.console.retype(&profile, retype, wanted, now).await;
-        self.leave().await?;
-        retyped
+        self.return_to(wanted, now).await
     }
 
     fn explains(&self, before: &Snapshot, now: &Snapshot) -> bool {
