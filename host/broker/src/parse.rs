@@ -52,6 +52,10 @@ pub(crate) fn is_json(text: &str) -> bool {
     text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
+pub(crate) fn is_empty_object(text: &str) -> bool {
+    text.chars().filter(|character| !character.is_ascii_whitespace()).eq("{}".chars())
+}
+
 /// Valid JSON without the white space between its tokens, and with its numbers as the device wrote them.
 pub fn compact(json: &str) -> String {
     let (mut in_string, mut escaped) = (false, false);

@@ -11,7 +11,7 @@ use netsluice_inventory::Device;
 use netsluice_policy::{Class, Command};
 use netsluice_terminal::{Limits, Reply};
 
-use crate::parse::{ask, compact, is_json, prefers_text};
+use crate::parse::{ask, compact, is_empty_object, is_json, prefers_text};
 use crate::{Broker, Driver, Engine, Question};
 
 pub const MAX_OUTPUT_BYTES: usize = 96 << 20;
@@ -113,6 +113,14 @@ impl Read<'_> {
         {
             asked_for_json = true;
             match self.fetch(&command, line).await {
+                // Some devices answer `{}` for what does not exist, and say so only in the text.
+                Ok(empty) if command.class == Class::Show && is_empty_object(&empty.text) => {
+                    let printed = self.fetch(&command, &command.line).await?;
+                    return Ok(match printed.text.trim() {
+                        "" => empty.into_reading(line, native),
+                        _ => printed.into_reading(&command.line, Output::Text),
+                    });
+                }
                 Ok(printed) if is_json(&printed.text) => {
                     return Ok(printed.into_reading(line, native));
                 }

@@ -65,10 +65,10 @@ pub struct Gate {
     pub redactor: Redactor,
     policy: RwLock<Arc<Policy>>,
     testbed: Option<Watched>,
-    /// The newest inventory that loaded, and its passwords.
+    /// The newest inventory that loaded, and `secrets` as the redactor looks for them.
     known: RwLock<(Arc<Inventory>, Arc<Literals>)>,
-    /// Secrets that do not come from the testbed.
-    other_secrets: Mutex<HashSet<String>>,
+    /// Every secret met so far. One that has left the testbed may still be on a device.
+    secrets: Mutex<HashSet<String>>,
     max_per_minute: Option<u32>,
     traffic: Mutex<HashMap<(String, Lane), Traffic>>,
 }
@@ -81,6 +81,7 @@ impl Gate {
         let key = state.key("token.key")?;
         let database = Arc::new(Database::new(database));
         let logins = Arc::new(Logins::new(database.clone(), &key));
+        let secrets: HashSet<String> = environment.secrets().map(str::to_owned).collect();
         Ok(Arc::new(Self {
             audit: Audit(Arc::new(AuditLog::open(&audit_log)?)),
             processes: Processes::new(state.clone()),
@@ -89,8 +90,8 @@ impl Gate {
             redactor: Redactor::new(key),
             policy: RwLock::new(Arc::new(policy)),
             testbed: testbed.map(|path| Watched::new(path, environment.clone())),
-            known: RwLock::default(),
-            other_secrets: Mutex::default(),
+            known: RwLock::new((Arc::default(), Arc::new(Literals::new(&secrets)))),
+            secrets: Mutex::new(secrets),
             traffic: Mutex::default(),
             state,
             environment,
@@ -121,10 +122,9 @@ impl Gate {
         let Some(testbed) = &self.testbed else { return Ok(self.known.read().0.clone()) };
         let inventory = testbed.current()?;
         if !Arc::ptr_eq(&inventory, &self.known.read().0) {
-            let others = self.other_secrets.lock();
-            let passwords = inventory.secrets().iter().map(ExposeSecret::expose_secret);
-            let literals = Literals::new(passwords.chain(others.iter().map(String::as_str)));
-            *self.known.write() = (inventory.clone(), Arc::new(literals));
+            let mut secrets = self.secrets.lock();
+            secrets.extend(inventory.secrets().iter().map(|it| it.expose_secret().to_owned()));
+            *self.known.write() = (inventory.clone(), Arc::new(Literals::new(secrets.iter())));
         }
         Ok(inventory)
     }
@@ -225,8 +225,8 @@ impl Gate {
 
     /// Masks one more secret from now on, wherever it appears.
     pub fn keep_secret(&self, secret: &str) {
-        let mut others = self.other_secrets.lock();
-        if others.insert(secret.to_owned()) {
+        let mut secrets = self.secrets.lock();
+        if secrets.insert(secret.to_owned()) {
             Arc::make_mut(&mut self.known.write().1).add(secret);
         }
     }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use netsluice_api::Result;
 
+use crate::credentials::is_secret_key;
 use crate::dotenv::{self, DotEnv};
 use crate::source::Source;
 use crate::tree::parse_flag;
@@ -59,6 +60,12 @@ impl Environment {
     /// A setting such as `1`, `true`, `no` or `off`.
     pub fn flag(&self, name: &str) -> Option<bool> {
         self.setting(name).and_then(parse_flag)
+    }
+
+    /// The values of the variables that are named like a secret, for the redactor.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        let variables = self.process.iter().chain(&self.file.values);
+        variables.filter(|(name, _)| is_secret_key(name)).map(|(_, value)| value.trim())
     }
 
     /// The value of `%ENV{name}`.

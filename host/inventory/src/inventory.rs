@@ -75,6 +75,11 @@ impl Inventory {
         self.by_address.get(&canonical_host(host)).map_or(&[], Vec::as_slice)
     }
 
+    /// The hosts that the entries give by name and not by IP address.
+    pub fn host_names(&self) -> impl Iterator<Item = &str> {
+        self.by_address.keys().map(String::as_str).filter(|host| host.parse::<IpAddr>().is_err())
+    }
+
     /// The `topology` section, less any passwords.
     pub fn topology(&self) -> &Value {
         &self.topology

@@ -53,7 +53,8 @@ impl Resolver<'_> {
         let resolved = match node {
             Node::Scalar { text, .. } if text.contains('%') => {
                 self.scalar(text, path).unwrap_or_else(|error| {
-                    Node::fault(format!("{}: {}", path.join("."), error.message))
+                    // After `password:`, the redactor would take the next word for the password.
+                    Node::fault(format!("{} (at {})", error.message, path.join(".")))
                 })
             }
             Node::List(items, _) => {

@@ -4,6 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures::{StreamExt, stream};
 use netsluice_api::{ErrorCode, Result};
 use netsluice_gate::{Caller, Gate};
 use netsluice_inventory::{Device, Endpoint, NetconfConnection};
@@ -13,6 +14,7 @@ use secrecy::SecretString;
 use crate::{Connector, Simulators};
 
 pub(crate) const SIMULATED: &str = "sim://";
+const LOOKUPS_AT_ONCE: usize = 64;
 
 /// A device as a caller names it.
 pub struct Address {
@@ -94,15 +96,12 @@ impl Peer {
             ErrorCode::DeviceUnreachable
                 .error(format!("{host} is no testbed device, and does not resolve: {cause}"))
         };
-        let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port))
-            .await
-            .map_err(unresolved)?;
-        let mut ips: Vec<IpAddr> = found.map(|socket| socket.ip().to_canonical()).collect();
-        ips.sort_unstable();
-        ips.dedup();
+        let ips = resolve(&host).await.map_err(unresolved)?;
         gate.policy()
             .judge_connect(&host, &ips, port)
             .map_err(|error| gate.refuse(caller, None, &host, error))?;
+
+        let names = testbed_names_for(gate, &ips).await?;
 
         let connection = |ip: &IpAddr| {
             let endpoint = Endpoint::new(&ip.to_string(), port);
@@ -116,7 +115,12 @@ impl Peer {
         let mut peer = Self {
             name: ips.first().map(|ip| SocketAddr::new(*ip, port).to_string()).unwrap_or_default(),
             route: Route::Given(ips.iter().map(connection).collect()),
-            addresses: ips.iter().map(IpAddr::to_string).chain([host.clone()]).collect(),
+            addresses: ips
+                .iter()
+                .map(IpAddr::to_string)
+                .chain([host.clone()])
+                .chain(names)
+                .collect(),
             host,
             port,
         };
@@ -182,4 +186,23 @@ impl Peer {
             (&now.name, &now.host, now.port) == (&self.name, &self.host, self.port)
         })
     }
+}
+
+async fn resolve(host: &str) -> std::io::Result<Vec<IpAddr>> {
+    let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), 0)).await?;
+    let mut ips: Vec<IpAddr> = found.map(|socket| socket.ip().to_canonical()).collect();
+    ips.sort_unstable();
+    ips.dedup();
+    Ok(ips)
+}
+
+/// The testbed's host names that lead to one of `ips`. Some resolve only at a jump host.
+async fn testbed_names_for(gate: &Gate, ips: &[IpAddr]) -> Result<Vec<String>> {
+    let names: Vec<String> = gate.inventory()?.host_names().map(str::to_owned).collect();
+    let lookups = stream::iter(names).map(|name: String| async move {
+        let found = resolve(&name).await.unwrap_or_default();
+        found.iter().any(|ip| ips.contains(ip)).then_some(name)
+    });
+    let matches: Vec<Option<String>> = lookups.buffer_unordered(LOOKUPS_AT_ONCE).collect().await;
+    Ok(matches.into_iter().flatten().collect())
 }

@@ -8,6 +8,7 @@ use futures::future::join_all;
 use netsluice_api::manifest::Grant;
 use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_gate::Caller;
+use netsluice_inventory::Device;
 use netsluice_store::random_id;
 use parking_lot::Mutex;
 
@@ -77,6 +78,15 @@ impl Models {
         }
         tentative.1 = None;
         Ok((session, is_new))
+    }
+
+    /// Logs in to a testbed device and out again, without taking one of the caller's sessions.
+    pub async fn try_login(self: &Arc<Self>, caller: &Caller, device: &Device) -> Result<()> {
+        let peer = Peer::of_testbed(device)?;
+        let session = Session::new(device.name.clone(), peer, Recipe::default(), true);
+        let greeted = self.query(caller, &session, "hello", &Greeting).await;
+        session.close().await;
+        greeted.map(drop)
     }
 
     /// The session's id, and its peer.

@@ -86,14 +86,14 @@ pub(crate) fn not_found(catalog: &Catalog, pattern: &Pattern) -> Error {
             parents.iter().flat_map(|parent| catalog.children_of(*parent)).collect();
         let named: Vec<_> = offered.iter().copied().filter(|node| node.name() == name).collect();
         let Some(first) = named.first() else {
-            return error(format!(": `{name}` is not among [{}]", names(offered.into_iter())));
+            return error(format!("; `{name}` is not among [{}]", names(offered.into_iter())));
         };
         let is_key = |key: &str| {
             key == "." || named.iter().any(|node| node.keys().any(|leaf| leaf.name() == key))
         };
         if let Some(stray) = predicates.iter().find(|predicate| !is_key(&predicate.key)) {
             return error(format!(
-                ": `{}` is not among the keys of `{name}`, [{}]",
+                "; `{}` is not among the keys of `{name}`, [{}]",
                 stray.key,
                 names(first.keys())
             ));

@@ -44,6 +44,8 @@ pub(crate) struct Context<'a> {
     pub connection: &'a CliConnection,
     pub guard: &'a dyn LoginGuard,
     pub sentry: &'a dyn Sentry,
+    /// False after `enable` has failed.
+    pub may_enable: bool,
 }
 
 enum Step<'a> {

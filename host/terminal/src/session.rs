@@ -14,7 +14,7 @@ use crate::login::Context;
 use crate::profile::Profile;
 use crate::reply::{Complaint, Reply};
 use crate::screen::Screen;
-use crate::startup::permitted;
+use crate::startup::{ENABLE_FAILED, permitted};
 use crate::transcript::lines_from_end;
 use crate::{Limits, Mode, Origin, Pace, Sentry, keys};
 
@@ -28,20 +28,36 @@ pub struct Session {
     own_limits: Limits,
     /// False while an operation runs, so that one which fails or is dropped leaves it false.
     in_step: bool,
+    enable_failure: Option<Error>,
 }
 
 impl Session {
-    /// Connects, logs in, gains privileges and sets the terminal up.
+    /// Connects, logs in, gains privileges and sets the terminal up. If the enable password is
+    /// refused, the session goes without privileges.
     pub async fn open(
         dialer: &Dialer,
         connection: &CliConnection,
         profile: Arc<Profile>,
         sentry: &dyn Sentry,
     ) -> Result<Self> {
-        let context = Context { connection, guard: dialer.login_guard(), sentry };
+        let context = Context { connection, guard: dialer.login_guard(), sentry, may_enable: true };
+        match Self::dial(dialer, profile.clone(), context).await {
+            // The device may be asking again, and any answer would count as another wrong password.
+            Err(failure) if failure.details.contains_key(ENABLE_FAILED) => {
+                match Self::dial(dialer, profile, Context { may_enable: false, ..context }).await {
+                    Ok(session) => Ok(Self { enable_failure: Some(failure), ..session }),
+                    Err(_) => Err(failure),
+                }
+            }
+            opened => opened,
+        }
+    }
+
+    async fn dial(dialer: &Dialer, profile: Arc<Profile>, context: Context<'_>) -> Result<Self> {
+        let Context { connection, sentry, .. } = context;
         if connection.protocol == CliProtocol::Telnet {
             let stream = dialer.telnet(&connection.endpoint).await?;
-            return Self::over(stream, dialer, connection, profile, sentry, Pace::default()).await;
+            return Self::start(stream, profile, Pace::default(), context).await;
         }
         let acknowledge = |challenge: &str| {
             let question = challenge.trim().lines().next_back()?;
@@ -54,15 +70,12 @@ impl Session {
         let ssh = dialer.ssh_acknowledging(&connection.endpoint, &acknowledge).await?;
         let session = match runs_without_terminal(&ssh, &profile, context).await? {
             true => Self::new(None, profile, context),
-            false => {
-                Self::over(ssh.shell().await?, dialer, connection, profile, sentry, Pace::default())
-                    .await?
-            }
+            false => Self::start(ssh.shell().await?, profile, Pace::default(), context).await?,
         };
         Ok(Self { ssh: Some(ssh), ..session })
     }
 
-    /// As [`Self::open`], on a stream that is already connected.
+    /// As [`Self::open`], on a stream that is already connected. A refused enable password is an error.
     pub async fn over(
         stream: Stream,
         dialer: &Dialer,
@@ -71,14 +84,36 @@ impl Session {
         sentry: &dyn Sentry,
         pace: Pace,
     ) -> Result<Self> {
-        let context = Context { connection, guard: dialer.login_guard(), sentry };
+        let context = Context { connection, guard: dialer.login_guard(), sentry, may_enable: true };
+        Self::start(stream, profile, pace, context).await
+    }
+
+    async fn start(
+        stream: Stream,
+        profile: Arc<Profile>,
+        pace: Pace,
+        context: Context<'_>,
+    ) -> Result<Self> {
         let terminal = Box::pin(Terminal::start(stream, profile.clone(), pace, context)).await?;
         Ok(Self::new(Some(terminal), profile, context))
     }
 
     fn new(terminal: Option<Terminal>, profile: Arc<Profile>, context: Context<'_>) -> Self {
         let label = context.place();
-        Self { label, profile, ssh: None, terminal, own_limits: context.limits(), in_step: true }
+        Self {
+            label,
+            profile,
+            ssh: None,
+            terminal,
+            own_limits: context.limits(),
+            in_step: true,
+            enable_failure: None,
+        }
+    }
+
+    /// Why the session has no privileges, if the enable password is the cause.
+    pub fn enable_failure(&self) -> Option<&Error> {
+        self.enable_failure.as_ref()
     }
 
     pub fn mode(&self) -> Mode {
@@ -125,6 +160,13 @@ impl Session {
             return Err(self.error(ErrorCode::CommandRejected, &reason));
         }
         if let Some(complaint) = reply.complaint.as_mut().filter(|_| reply.mode == Mode::User) {
+            if let Some(Error { message, hint, .. }) = &self.enable_failure {
+                let message = format!(
+                    "{message}, and without privileges `{line}` was refused: {}",
+                    complaint.text
+                );
+                return Err(Error { hint: hint.clone(), ..ErrorCode::AuthFailed.error(message) });
+            }
             complaint
                 .text
                 .push_str("\n(The session has no privileges; the command may need them.)");

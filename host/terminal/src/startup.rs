@@ -13,6 +13,9 @@ use crate::profile::{Enable, Profile, matches};
 use crate::reply::Reply;
 use crate::{Limits, Mode, Origin, Pace, Sentry, keys};
 
+/// The detail that marks a failure of `enable`, after a login that worked.
+pub(crate) const ENABLE_FAILED: &str = "enable_failed";
+
 impl Context<'_> {
     /// How messages name the device.
     pub fn place(&self) -> String {
@@ -78,6 +81,7 @@ impl Terminal {
         }
         if let Some(enable) = &profile.enable
             && self.prompt.mode == Mode::User
+            && context.may_enable
             && !context.connection.skip_setup
             && (enable.without_password || context.connection.enable_password.is_some())
             && permitted(context.sentry, &enable.command.0, Origin::Mode)?
@@ -128,7 +132,8 @@ impl Terminal {
             } else if matches(&PASSWORD, question.as_bytes()) && permit.is_none() {
                 let leave = guard
                     .permit(&connection.endpoint.label, &format!("{username} (enable)"), &password)
-                    .await?;
+                    .await
+                    .map_err(|paused| paused.with_detail(ENABLE_FAILED, true))?;
                 // If more follows, those words were output and nothing is waiting for a password.
                 if !exchange.terminal.link.hear(settle).await? {
                     permit = Some(leave);
@@ -149,11 +154,14 @@ impl Terminal {
 
     fn enable_failed(&self, command: &str) -> Error {
         let reason = format!(
-            "`{command}` did not accept the enable password: \"{}\"",
+            "`{command}` did not accept the enable password; it said \"{}\"",
             self.link.last_lines()
         );
         let hint = "Ask the operator to set the `enable` credential, or `mit: true` to work without privileges.";
-        self.link.error(ErrorCode::AuthFailed, &reason).with_hint(hint)
+        self.link
+            .error(ErrorCode::AuthFailed, &reason)
+            .with_hint(hint)
+            .with_detail(ENABLE_FAILED, true)
     }
 
     /// Lines that the device refuses are done without. False if a shell answered instead.

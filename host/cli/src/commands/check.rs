@@ -147,17 +147,26 @@ async fn check_device(
     if let Some(fault) = &device.fault {
         return Err(fault.clone());
     }
-    let Ok(connection) = device.cli() else {
-        return Ok("it has no command line, and was not tried".to_owned());
-    };
-    if let Some(os) = device.os.as_ref().filter(|_| !connection.learn_os) {
+    let cli = device.cli().ok();
+    if let Some(os) = device.os.as_ref().filter(|_| cli.as_ref().is_some_and(|it| !it.learn_os)) {
         runtime.plugins.driver(os).await?;
     }
     if !connect {
         return Ok(String::new());
     }
-    let rights = Rights { grants: BTreeSet::from([Grant::Show]), devices: None };
+    let grants = BTreeSet::from([Grant::Show, Grant::NetconfConnect, Grant::NetconfRead]);
+    let rights = Rights { grants, devices: None };
     let caller = Arc::new(Caller::new(Origin::local(), "", "check", rights));
-    let lease = runtime.broker.lease(&caller, device).await?;
-    Ok(format!("logged in with the {} driver", lease.driver.os))
+    if cli.is_some() {
+        let lease = runtime.broker.lease(&caller, device).await?;
+        return match lease.enable_failure() {
+            Some(failure) => Err(failure.clone()),
+            None => Ok(format!("logged in with the {} driver", lease.driver.os)),
+        };
+    }
+    if device.netconf().is_err() {
+        return Ok("it has neither a command line nor NETCONF, and was not tried".to_owned());
+    }
+    runtime.models.try_login(&caller, device).await?;
+    Ok("logged in over NETCONF".to_owned())
 }

@@ -153,7 +153,9 @@ impl Runtime {
             let declares = |tool: &ToolEntry| {
                 schema::properties(&tool.manifest.schema).any(|(known, _)| known == name)
             };
-            if !tool.map_or_else(|| registry.tools().any(|it| declares(it)), declares) {
+            if (value.is_string() || value.is_number())
+                && !tool.map_or_else(|| registry.tools().any(|it| declares(it)), declares)
+            {
                 *value = netsluice_gate::REDACTED.into();
             }
         }

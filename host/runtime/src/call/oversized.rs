@@ -17,6 +17,9 @@ const LIFETIME: Duration = Duration::from_secs(24 * 3600);
 /// For each identity. The oldest results go first.
 const MAX_STORED_BYTES: u32 = 1 << 30;
 const PREVIEW_BYTES: usize = 2000;
+/// What callers rely on in any failure. These stay, up to the size of a preview, whatever the limit.
+const VERDICT_KEYS: [&str; 6] =
+    ["status", "error_code", "message", "retryable", "retry_after_sec", "remediation_hint"];
 
 pub fn load(runtime: &Runtime, caller: &Caller, id: &str) -> Result<String> {
     let stored = runtime.gate.database.shelf(KIND, caller.owner()).get_text(id)?;
@@ -54,8 +57,8 @@ fn outline(json: &str, limit: usize) -> Map<String, Value> {
     let mut room = limit / 3;
     for (key, value) in &members {
         let size = key.len() + value.get().len();
-        if size <= room {
-            room -= size;
+        if size <= room || size <= PREVIEW_BYTES && VERDICT_KEYS.contains(&key.as_str()) {
+            room = room.saturating_sub(size);
             outline.insert(key.clone(), serde_json::from_str(value.get()).unwrap_or_default());
         } else if omitted.len() < 20 && key.len() < 100 {
             omitted.insert(key.clone(), value.get().len().into());
@@ -86,5 +89,12 @@ mod tests {
             (&json!("completed"), &json!({"output": 10_002}))
         );
         assert!(outline.get("output").is_none() && outline.to_string().len() < 500);
+    }
+
+    #[test]
+    fn a_failure_keeps_its_keys_under_a_small_limit() {
+        let failure = ErrorCode::Timeout.error("x".repeat(400)).to_json();
+        let outline = outline(&failure.to_string(), 300);
+        assert!(VERDICT_KEYS.iter().all(|key| outline.get(*key) == failure.get(key)));
     }
 }
