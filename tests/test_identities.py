@@ -30,7 +30,8 @@ Change
 
 
 def has_python(server):
-    return server.call("pyats_run_dynamic_test", test_script_content="").get("error_code") != "UNSUPPORTED"
+    result = server.call("pyats_run_dynamic_test", test_script_content=AETEST.format("pass"))
+    return result.get("error_code") != "UNSUPPORTED"
 
 
 def writing_calls(device):
