@@ -21,7 +21,7 @@ def folder(tmp_path):
 def listed(netsluice, folder, *arguments):
     """The rows of `plugin list` for the drop-ins, by file name."""
     done = netsluice("plugin", "list", "--plugins", folder, *arguments)
-    return {row["file"].rpartition("/")[2]: row for row in json.loads(done.stdout) if row["file"] != "bundled"}
+    return {row["file"]: row for row in json.loads(done.stdout) if row["file"] != "bundled"}
 
 
 def with_entry(name, /, **entry):

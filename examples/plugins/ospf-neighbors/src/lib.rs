@@ -9,7 +9,7 @@ use serde_json::Value;
 
 netsluice_sdk::export_script!(
     OspfNeighbors,
-    description = "Check that every router has OSPF neighbours, and that none is stuck.",
+    description = "Check that every IOS router has OSPF neighbours, and that none is stuck.",
     grants = ["inventory", "show"]
 );
 
@@ -33,7 +33,8 @@ struct OspfNeighbors;
 impl Script for OspfNeighbors {
     fn run(_language: &str, _source: &str, _arguments: &str) -> Result<Value> {
         let mut checks = Checks::default();
-        for device in inventory::devices()? {
+        let devices = inventory::devices()?.into_iter();
+        for device in devices.filter(|it| matches!(it.os.as_deref(), Some("ios" | "iosxe"))) {
             checks.check(&format!("{} has settled OSPF neighbours", device.name), || {
                 has_settled(&device.name)
             });

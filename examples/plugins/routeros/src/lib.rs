@@ -1,4 +1,7 @@
 //! A driver and a parser for MikroTik RouterOS, in one component. It reads, and cannot configure.
+//!
+//! The parser is tested on output from real devices. The driver has met only a scripted console, so
+//! walk it through yours first, with `netsluice plugin check --device`.
 
 mod print;
 

@@ -127,28 +127,27 @@ fn list(places: &Places) -> Result<()> {
     let mut rows = Vec::new();
     for plugin in &registry.plugins {
         let review = Review::new(plugin, &registry, &policy);
-        let (wants, has) = (&review.wants, review.has());
-        let mut offers = review.offers();
-        let rest = offers.split_off(offers.len().min(3)).len();
+        let (name, mut offers, has) = (plugin.name(), review.offers(), review.has());
+        let rest =
+            offers.split_off(offers.len().min(if plugin.is_bundled() { 1 } else { 3 })).len();
         offers.extend((rest > 0).then(|| format!("{rest} more")));
-        let note = if has == *wants { String::new() } else { review.policy_lines()? };
-        let file = plugin.file().map_or("bundled".to_owned(), |file| file.display().to_string());
-        let name = plugin.name().to_owned();
-        rows.push([
-            name,
-            file,
-            offers.join(", "),
-            Review::in_words(wants),
-            Review::in_words(&has),
-            note,
-        ]);
+        let (offers, wants) = (offers.join(", "), Review::in_words(&review.wants));
+        let needs = if has == review.wants { String::new() } else { review.policy_lines()? };
+        let (file, has) = match plugin.file() {
+            Some(file) => (file_name(file), Review::in_words(&has)),
+            None => ("bundled".to_owned(), "all".to_owned()),
+        };
+        rows.push([name.to_owned(), file, offers, wants, has, needs.trim_end().to_owned()]);
     }
     for problem in &registry.problems {
-        let (file, note) =
-            (problem.file.display().to_string(), format!("not loaded: {}", problem.cause));
-        rows.push(["", &file, "", "", "", &note.replace(char::is_control, " ")].map(str::to_owned));
+        let needs = format!("not loaded: {}", problem.cause.replace(char::is_control, " "));
+        rows.push(["", &file_name(&problem.file), "", "", "", &needs].map(str::to_owned));
     }
     Ok(output::print_table(["name", "file", "offers", "wants", "has", "needs"], rows)?)
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().replace(char::is_control, " ")
 }
 
 async fn check(args: &CheckArgs) -> Result {

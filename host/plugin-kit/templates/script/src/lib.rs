@@ -13,7 +13,9 @@ struct EveryDeviceAnswers;
 impl Script for EveryDeviceAnswers {
     fn run(_language: &str, _source: &str, _arguments: &str) -> Result<Value> {
         let mut checks = Checks::default();
-        for info in inventory::devices()? {
+        let devices = inventory::devices()?.into_iter();
+        let is_terminal = |name: &String| !["netconf", "rest"].contains(&name.as_str());
+        for info in devices.filter(|info| info.connections.iter().any(is_terminal)) {
             checks.check(&format!("{} reports its version", info.name), || {
                 let device = Device::open(&info.name)?;
                 Ok(!device.execute(&device.command_for("version")?)?.trim().is_empty())
