@@ -3,9 +3,10 @@ PYTHON := $(VENV)/bin/python
 # The labs and corpora of the tests that use real daemons and public data. They are skipped without it.
 export NETSLUICE_SHARED ?= $(abspath ../shared)
 PACKAGES = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+EVERYTHING := --locked --workspace --features netsluice/python
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: fuzz docs bench wheel install-check demo test lint rust-test end-to-end thorough setup wasm-target
+.PHONY: build fuzz docs bench wheel install-check demo test lint rust-test end-to-end thorough setup wasm-target
 
 demo: wasm-target
 	cargo build --locked --package netsluice
@@ -19,20 +20,23 @@ lint: setup fuzz/Cargo.lock
 	ruff check .
 	ruff format --check .
 	mypy
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy $(EVERYTHING) --all-targets -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 
-rust-test: setup
-	cargo test --locked --workspace
+# One selection for the binary and the tests, so that their dependencies are built once.
+build: setup
+	cargo build $(EVERYTHING) --bins --tests
 
-end-to-end: setup
-	cargo build --locked --package netsluice --features python
+rust-test: build
+	cargo test $(EVERYTHING)
+
+end-to-end: build
 	NETSLUICE_CACHE_DIR=target/test-cache NETSLUICE_PYTHON_PACKAGES=$(PACKAGES) \
 		target/debug/netsluice prepare --state-dir target/test-state
-	pytest
+	pytest --numprocesses 4
 
 thorough: end-to-end
-	pytest -m thorough
+	pytest -m thorough --ignore tests/python/test_install.py
 
 FUZZ_TARGETS ?= $(notdir $(wildcard fuzz/seeds/*))
 FUZZ_SECONDS ?= 60
@@ -54,6 +58,10 @@ docs: wasm-target
 
 wheel: setup
 	maturin build --release --out target/wheels
+
+install-check: wheel
+	NETSLUICE_WHEEL=$$(ls target/wheels/*.whl) pytest -m thorough tests/python/test_install.py -k empty_environment
+	pytest -m thorough tests/python/test_install.py
 
 bench: wheel
 	scripts/install-labs.sh libyang2-tools time wrk
