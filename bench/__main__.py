@@ -7,7 +7,7 @@ from harness import ROOT
 from bench.measure import machine
 from bench.report import Section, chart, line, markdown
 from bench.rig import Rig
-from bench.suites import fleet, models, parsing, reading, serving, testing
+from bench.suites import fleet, models, parsing, reading, serving, testing, tools
 
 SUITES = {
     "reading": reading,
@@ -23,12 +23,17 @@ def main(chosen: list[str]) -> None:
     with Rig() as rig:
         rig.netsluice("prepare")
     sections = []
-    for name in chosen or SUITES:
-        sections.append(Section(SUITES[name].__doc__ or "", []))
+    for name, suite in SUITES.items():
+        if name in chosen or not chosen:
+            sections.append(Section(suite.__doc__ or "", []))
+            with Rig() as rig:
+                for row in suite.rows(rig):
+                    print(line(row), flush=True)
+                    sections[-1].rows.append(row)
+    if "tools" in chosen or not chosen:
         with Rig() as rig:
-            for row in SUITES[name].rows(rig):
-                print(line(row), flush=True)
-                sections[-1].rows.append(row)
+            sections.append(Section(tools.__doc__ or "", [], tools.table(rig)))
+        print(sections[-1].table)
     if not chosen:
         (ROOT / "docs/benchmarks.md").write_text(markdown(sections, machine()))
         (ROOT / "docs/benchmarks.svg").write_text(chart(sections))

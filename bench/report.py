@@ -36,9 +36,9 @@ def line(row: Row) -> str:
 def markdown(sections: list[Section], machine: str) -> str:
     parts = [
         "# Benchmarks",
-        f"`make bench` writes this page from one run of a release build, here on {machine}. It installs the peers, and needs"
-        " root for the labs. Compiled components are cached, as they are after a first use. Absolute times move between"
-        " machines and runs; compare the ratios.",
+        f"`make bench` writes this page from one run of a release build, here on {machine}."
+        " It installs the peers, and needs root for the labs. Compiled components are cached, as they are after a first"
+        " use. Absolute times move between machines and runs; compare the ratios.",
         "![How many times better netsluice is than each peer](benchmarks.svg)",
     ]
     for section in sections:

@@ -15,13 +15,13 @@ from harness import BINARY, ROOT, SHARED, Agent, HttpServer, Simulator, environm
 
 from bench.measure import run
 
-VENVS = ROOT / "target/bench"
+VENVS: Path = ROOT / "target/bench"
 # Each in an environment of its own, since their pins conflict.
 PEERS = {
     "netmiko": ["netmiko-mcp==0.2.0", "mcp<2"],
     "pyats": ["pyats[library]==26.9", "ntc-templates==9.3.0", "textfsm==2.1.2", "tokenizers<1"],
     "scrapli": ["scrapli==2026.10.14"],
-    "splice": ["splice-gnmi==0.1.1"],
+    "splice": ["splice-gnmi==0.1.1", "mcp<2"],
 }
 UNLIMITED = ("--max-rpcs-per-minute", 0)
 
@@ -57,6 +57,9 @@ class Rig(ExitStack):
     def netsluice(self, *arguments: object, stdin: str = "") -> str:
         return run([BINARY, *arguments], self.env, stdin, self.folder)
 
+    def call(self, flags: Sequence[object], tool: str, /, **arguments: object) -> Any:
+        return json.loads(self.netsluice("call", *UNLIMITED, *flags, tool, json.dumps(arguments)))
+
     def agent(self, *arguments: object) -> Any:
         return self.started(Agent([*UNLIMITED, *arguments], self.folder, self.env))
 
@@ -81,8 +84,8 @@ class Rig(ExitStack):
         command = [peer_program(peer, "python"), Path(__file__).with_name("peers") / script]
         return json.loads(run(command, self.env, json.dumps(request), self.folder).splitlines()[-1])
 
-    def splice(self) -> Any:
-        return self.started(Agent([], self.folder, self.env, program=[peer_program("splice", "splice"), "mcp"]))
+    def splice(self, *arguments: object) -> Any:
+        return self.started(Agent(arguments, self.folder, self.env, program=[peer_program("splice", "splice"), "mcp"]))
 
     def netmiko_mcp(self, ports: Sequence[int], password: str) -> Any:
         """With its defaults, and devices named r1, r2 and so on."""

@@ -1,7 +1,8 @@
 """A fleet.
 
-One `show version` on every simulated device. netsluice parses it; async scrapli, on its libssh2 transport and 100 devices
-at a time, does not. netmiko-mcp has its default of 10 workers. Cold includes the logins. The simulator shares the machine.
+One `show version` on every simulated device. netsluice parses it; async scrapli, on its libssh2 transport and 100
+devices at a time, does not. netmiko-mcp has its default of 10 workers. Cold includes the logins. The simulator shares
+the machine.
 """
 
 from collections.abc import Callable, Iterator

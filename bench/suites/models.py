@@ -1,8 +1,8 @@
 """NETCONF and YANG.
 
-The catalog is the public OpenConfig set. Our time and yanglint's are whole processes; Splice's is its `build_catalog` call.
-Our search is a `search_paths` call over stdio, and Splice's is its index's `search` in its own process. The first connect
-is to netconfd, with no cached modules.
+The catalog is the public OpenConfig set. Our time and yanglint's are whole processes; Splice's is its `build_catalog`
+call. Our search is a `search_paths` call over stdio, and Splice's is its index's `search` in its own process. The first
+connect is to netconfd, with no cached modules.
 """
 
 import json

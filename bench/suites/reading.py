@@ -1,7 +1,8 @@
 """Start-up and one read.
 
 The device is unicon's recorded IOS XE behind OpenSSH. netsluice parses, redacts and audits `show version`; scrapli and
-netmiko-mcp return it unparsed. CPU is the server's or library's own process. Idle memory is read just after `tools/list`.
+netmiko-mcp return it unparsed. CPU is the server's or library's own process. Idle memory is read just after
+`tools/list`.
 """
 
 import json

@@ -1,9 +1,9 @@
 """Serving.
 
-wrk keeps 16 connections busy for 5 s, on the same machine. Our trivial tool lists one device, in a fresh instance, with its
-token checked and its call audited. The sandbox's cost is bounded by the server's whole CPU time for that call over stdio.
-The 100 plugins are copies of a bundled component under different names. Tokens are counted with GPT-2's tokenizer, which
-splits JSON more finely than current models do.
+wrk keeps 16 connections busy for 5 s, on the same machine. Our trivial tool lists one device, in a fresh instance, with
+its token checked and its call audited. The sandbox's cost is bounded by the server's whole CPU time for that call over
+stdio. The 100 plugins are copies of a bundled component under different names. Tokens are counted with GPT-2's
+tokenizer, which splits JSON more finely than current models do.
 """
 
 import json
@@ -29,7 +29,8 @@ HEADERS = {
     "Mcp-Method": "tools/call",
     "Mcp-Name": TOOL,
 }
-COUNT_TOKENS = "import sys, tokenizers as t; print(len(t.Tokenizer.from_pretrained('openai-community/gpt2').encode(sys.stdin.read())))"
+COUNT_TOKENS = """import sys, tokenizers
+print(len(tokenizers.Tokenizer.from_pretrained("openai-community/gpt2").encode(sys.stdin.read())))"""
 
 
 def throughput(rig: Rig, port: int) -> float:

@@ -1,8 +1,8 @@
 """Tests and changes.
 
-The AEtest script has two test cases and no device; both sides are whole commands. The change sets a description on a real
-FRR router over an open session. netmiko reads, changes and reads. netsluice also stores a checkpoint and journal on disk, and
-verifies over a new connection, so its time includes one login.
+The AEtest script has two test cases and no device; both sides are whole commands. The change sets a description on a
+real FRR router over an open session. netmiko reads, changes and reads. netsluice also stores a checkpoint and journal
+on disk, and verifies over a new connection, so its time includes one login.
 """
 
 import itertools

@@ -27,3 +27,13 @@ def test_an_empty_environment_parses_and_runs_a_suite(tmp_path):
     parsed = netsluice("parse", "--engine", "genie", "--os", "iosxe", "--command", "show clock", stdin=CLOCK)
     assert json.loads(parsed)["parsed"]["year"] == "2019"
     assert "4 tests, 4 passed" in netsluice("test", "--demo", ROOT / "examples/scripts/health.robot")
+
+
+@pytest.mark.thorough
+def test_cargo_installs_a_binary_that_works_outside_the_checkout(tmp_path):
+    options = os.environ.get("NETSLUICE_INSTALL_OPTIONS", "").split()
+    install = ["cargo", "install", "--locked", "--root", tmp_path, "--git", f"file://{ROOT}", *options, "netsluice"]
+    subprocess.run(install, cwd=tmp_path, check=True)
+    arguments = json.dumps({"device_name": "r1", "command": "show version"})
+    call = [tmp_path / "bin/netsluice", "call", "--demo", "pyats_run_show_command", arguments]
+    assert json.loads(subprocess.check_output(call, env={"HOME": str(tmp_path)}, cwd=tmp_path))["parsed"]

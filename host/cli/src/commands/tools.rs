@@ -28,7 +28,7 @@ pub fn run(places: Places) -> Result {
 
 fn reference(registry: &Registry) -> Result<String> {
     let mut toolsets: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-    for tool in registry.tools() {
+    for tool in registry.tools().filter(|tool| !tool.is_internal()) {
         toolsets.entry(tool.toolset()).or_default().insert(tool.name(), tool);
     }
     let mut page = format!("{INTRODUCTION}\n\n| Toolset | Tools |\n|---|---|\n");

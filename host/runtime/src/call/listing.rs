@@ -60,8 +60,7 @@ impl Runtime {
     }
 
     fn is_offered(&self, tool: &ToolEntry) -> bool {
-        // A name that starts with an underscore is for other tools to call.
-        if tool.name().starts_with('_') {
+        if tool.is_internal() {
             return false;
         }
         // Any result can be too large, so a tool that reads them comes with every toolset.

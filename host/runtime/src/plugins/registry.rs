@@ -40,6 +40,11 @@ impl ToolEntry {
         &self.manifest.name
     }
 
+    /// Whether only other tools can call it.
+    pub fn is_internal(&self) -> bool {
+        self.name().starts_with('_')
+    }
+
     pub fn toolset(&self) -> &str {
         self.manifest.toolset.as_deref().unwrap_or(self.plugin.name())
     }
