@@ -381,8 +381,10 @@ impl<'a> Exchange<'a> {
         let Terminal { profile, link, .. } = &*self.terminal;
         let Doubt { start, line } = self.doubt.as_ref()?;
         let offset = match line.strip_suffix(&prompt.text[..]) {
-            Some(output) => output.len(),
-            None => profile.prompt(line).filter(|doubted| doubted.repeats(prompt)).map(|_| 0)?,
+            Some([]) => 0,
+            // A prompt that a message took the place of is not on the screen, and so follows no output.
+            Some(output) if link.screen.text().get(*start..)?.starts_with(line) => output.len(),
+            _ => profile.prompt(line).filter(|doubted| doubted.repeats(prompt)).map(|_| 0)?,
         };
         let between = last_words(&link.screen.text()[..self.resting().start], self.floor, profile);
         between

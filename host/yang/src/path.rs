@@ -36,14 +36,21 @@ impl Node<'_> {
         })
     }
 
-    /// `/ietf-interfaces:interfaces/interface/ietf-ip:ipv4`, as in RFC 7951. No two nodes share this form.
+    /// `/ietf-interfaces:interfaces/interface/ietf-ip:ipv4`, as in RFC 7951, and with the module of each
+    /// step that has a namesake beside it. It names one node only.
     pub fn qualified_path(self) -> String {
         self.spell(|path, node| {
-            if node.parent().map(Node::module_id) != Some(node.module_id()) {
+            if node.parent().map(Node::module_id) != Some(node.module_id()) || node.has_twin() {
                 path.extend([&node.module().name, ":"]);
             }
             path.push_str(node.name());
         })
+    }
+
+    /// Whether another module has a node of this name under the same parent.
+    pub fn has_twin(self) -> bool {
+        let mut siblings = self.catalog().children_of(self.parent().map(Node::id));
+        siblings.any(|other| other.name() == self.name() && other.id() != self.id())
     }
 
     fn spell(self, mut step: impl FnMut(&mut String, Self)) -> String {

@@ -62,7 +62,8 @@ pub fn instance_path(steps: &[Step<'_>]) -> String {
     let (mut path, mut module) = (String::new(), "");
     for step in steps {
         path.push('/');
-        if qualify && step.module != module && !step.module.is_empty() {
+        let is_unclear = || step.module != module || step.node.is_some_and(Node::has_twin);
+        if qualify && is_unclear() && !step.module.is_empty() {
             module = step.module;
             path.extend([module, ":"]);
         }

@@ -1,8 +1,9 @@
 use netsluice_api::ErrorCode;
 use netsluice_netconf::data::Reader;
-use netsluice_netconf::path::{Pattern, display_path, instance_path};
+use netsluice_netconf::path::{Pattern, Step, display_path, instance_path};
 use netsluice_netconf::xml::Tree;
 use netsluice_netconf::{Edit, filter};
+use netsluice_yang::{Options, Source, compile};
 
 use crate::{DATA, catalog, document, request};
 
@@ -149,4 +150,21 @@ fn no_text_makes_the_parser_panic() {
         }
     }
     assert!(accepted > 50);
+}
+
+#[test]
+fn a_node_with_a_namesake_from_an_augment_can_be_named_alone() {
+    let modules = [
+        "module a { namespace a; prefix a; container top { leaf mtu { type int8; } } }",
+        "module b { namespace b; prefix b; import a { prefix a; } augment /a:top { leaf mtu { type int8; } } }",
+    ];
+    let catalog = compile(&modules.map(|text| Source::new("", text)), &Options::default());
+    let twins = catalog.find("/top/mtu");
+    assert_eq!(twins.len(), 2);
+    for node in twins {
+        let steps: Vec<_> = node.lineage().into_iter().map(Step::of).collect();
+        for path in [display_path(node), instance_path(&steps)] {
+            assert_eq!(Pattern::parse(&path).unwrap().find(&catalog), [node], "{path}");
+        }
+    }
 }

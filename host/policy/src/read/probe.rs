@@ -39,7 +39,8 @@ pub(super) fn judge_cli(grammar: &Grammar, words: Vec<String>) -> Result<Vec<Str
         {
             return Err(denied(format!("`{word}` would flood the target, or never end")));
         } else if among(&rules.options) && !listed(&rules.flags, word) {
-            arguments.next();
+            // Otherwise the count that is added would be taken for its value.
+            arguments.next().ok_or_else(|| denied(format!("`{word}` needs a value")))?;
         } else {
             has_target |= !among(&rules.flags) && limited.is_empty();
         }

@@ -131,6 +131,7 @@ fn no_router_runs_anything_but_a_read() {
         "ping",
         "ping ip",
         "ping vrf red",
+        "ping 192.0.2.1 routing-instance",
         "traceroute",
         "ping 192.0.2.1 repeat 99999999",
         "ping 192.0.2.1 r 5000",

@@ -246,3 +246,13 @@ async fn control_characters_are_refused_before_anything_is_sent() {
     }
     assert!(session.is_usable() && device.commands().is_empty());
 }
+
+#[tokio::test]
+async fn a_shorter_form_of_the_prompt_may_follow_a_message() {
+    let prompt = "RP/0/RP0/CPU0:r1#";
+    let message = "RP/0/RP0/CPU0:Mar  1 00:00:07.435 UTC: ifmgr[1]: %PKT_INFRA-LINK-3-UPDOWN : up";
+    let device = Device::new("iosxr", prompt, prompt)
+        .on("show users", &format!("show users\na\n{message}\n<key>r1#<freeze>"));
+    let reply = device.open().await.unwrap().run("show users", LIMITS).await.unwrap();
+    assert_eq!(text(&reply), "a\n");
+}

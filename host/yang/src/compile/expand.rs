@@ -7,7 +7,8 @@ use super::groupings::{Groupings, MAX_DEPTH};
 use super::library::Library;
 use super::tree::{Place, Role, TOP, Target, Tree};
 use crate::catalog::ModuleId;
-use crate::syntax::Stmt;
+use crate::path::split_prefix;
+use crate::syntax::{Stmt, is_identifier};
 
 pub(super) fn expand<'a>(library: &Library<'a>) -> Tree<'a> {
     let mut groupings = Groupings::new(library);
@@ -29,6 +30,12 @@ pub(super) fn expand<'a>(library: &Library<'a>) -> Tree<'a> {
     }
     expander.augment_all(augments, |tree, augment| tree.absolute(library, augment));
     expander.tree
+}
+
+/// Its own name, and those of its keys.
+fn has_valid_names(node: Stmt<'_>) -> bool {
+    let mut keys = node.all("key").flat_map(|key| key.arg().split_whitespace());
+    is_identifier(node.arg()) && keys.all(|key| is_identifier(split_prefix(key).1))
 }
 
 /// Where statements are being expanded, and what the `uses` and `augment` on the way there impose.
@@ -80,6 +87,9 @@ impl<'a> Expander<'a, '_> {
             self.tree.nodes.get(site.parent).is_some_and(|parent| parent.role == Role::Choice);
         if role == Role::Case && !in_choice {
             return self.library.report.warn(stmt, "skipped, as it is not in a choice");
+        }
+        if matches!(role, Role::Data(_)) && !has_valid_names(stmt) {
+            return self.library.report.warn(stmt, "skipped, as a name is not an identifier");
         }
         // A node directly in a choice is shorthand for a case of the same name.
         let is_shorthand = in_choice && role != Role::Case;

@@ -75,6 +75,9 @@ impl<'a> File<'a> {
             keyword,
             "description" | "reference" | "contact" | "organization"
         ))?;
+        if depth == 0 && !is_identifier(&argument) {
+            return Err(lexer.error("the module's name is not an identifier"));
+        }
         if depth > 1 && matches!(keyword, "typedef" | "grouping") {
             self.nested.entry((parent, keyword, argument.clone())).or_insert(index);
         }
@@ -171,4 +174,10 @@ impl<'a> Stmt<'a> {
         .find_map(|scope| self.file.nested.get(&(scope, keyword, Cow::Borrowed(name))))
         .map(|&index| Self { file: self.file, index })
     }
+}
+
+/// Names go into paths and XML as they are. Unlike RFC 7950, this lets one start with a digit.
+pub(crate) fn is_identifier(name: &str) -> bool {
+    !name.is_empty()
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }

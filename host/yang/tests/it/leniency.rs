@@ -111,3 +111,14 @@ fn damage_to_one_module_never_reaches_another() {
         }
     }
 }
+
+#[test]
+fn a_name_that_would_be_syntax_in_a_path_or_in_xml_is_skipped() {
+    let catalog = build(&[
+        module("a", "leaf 'x/><y' { type int8; } list l { key 'k<'; leaf v { type int8; } }"),
+        Source::new("b", "module 'b/c' { namespace b; prefix b; leaf z { type int8; } }"),
+    ]);
+    assert!(catalog.is_empty());
+    let warnings = catalog.warnings().iter().filter(|it| it.message.contains("not an identifier"));
+    assert_eq!(warnings.count(), 3);
+}
