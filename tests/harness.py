@@ -188,7 +188,7 @@ class Agent(JsonLines):
         return body
 
     def audit(self, event=None):
-        records = map(json.loads, (self.state / "audit.jsonl").read_text().splitlines())
+        records = map(json.loads, (self.state / "audit.jsonl").read_text().split("\n")[:-1])
         return [record for record in records if event in (None, record["event"])]
 
 

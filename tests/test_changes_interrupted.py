@@ -63,8 +63,8 @@ class Trial:
     def kill(self, step):
         count = len(self.lab.received("r1"))
         self.lab.fault(f"hang-after={step}")
-        call = self.begin()
         outcomes = len(self.server.audit("outcome"))
+        call = self.begin()
         wait_until(
             lambda: len(self.lab.received("r1")) >= count + step or len(self.server.audit("outcome")) > outcomes, call
         )
