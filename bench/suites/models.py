@@ -11,6 +11,7 @@ import statistics
 import subprocess
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from harness import BINARY, SHARED, free_port
 
@@ -23,6 +24,10 @@ FOLDER = SHARED / "corpus/yang/openconfig"
 def yanglint() -> None:
     modules = [path for path in sorted(FOLDER.glob("*.yang")) if "belongs-to" not in path.read_text()]
     subprocess.run(["yanglint", "-i", "-i", "-p", FOLDER, *modules], capture_output=True, check=True)
+
+
+def loopback_bytes() -> int:
+    return int(Path("/sys/class/net/lo/statistics/rx_bytes").read_text())
 
 
 def rows(rig: Rig) -> Iterator[Row]:
@@ -57,6 +62,7 @@ def rows(rig: Rig) -> Iterator[Row]:
     )
 
     reader = rig.agent("--testbed", rig.simulator("--roadm", "--netconf-fault", "repeat=30000").testbed)
+    before = loopback_bytes()
     took = seconds(partial(reader.ok, "get_telemetry", device_id="roadm1", path="/interfaces"))
-    yield Row("A 100 MB reply, simulated", "s", took)
+    yield Row(f"A reply of {(loopback_bytes() - before) / 1e6:.0f} MB, simulated", "s", took)
     yield Row("Peak memory for it", "MiB", memory(reader.process.pid, "VmHWM"), goal=300e6 / MIB)

@@ -30,17 +30,23 @@ impl FanOut {
 
     /// Calls `tool` side by side, with `arguments` plus each name as `device_name`.
     pub fn call(tool: &str, devices: &[String], arguments: Value) -> Result<Self> {
-        if devices.is_empty() {
-            return Err(ErrorCode::InvalidArgument.error("`device_names` is empty"));
-        }
         let for_device = |device: &String| {
             let mut arguments = arguments.clone();
             arguments["device_name"] = device.as_str().into();
             arguments
         };
-        Ok(Self::new(
-            devices.iter().cloned().zip(tools::call_each(tool, devices.iter().map(for_device))),
-        ))
+        Self::of(devices, tools::call_each(tool, devices.iter().map(for_device)))
+    }
+
+    /// Pairs the devices with their results.
+    pub fn of(
+        devices: &[String],
+        results: impl IntoIterator<Item = Result<Box<RawValue>>>,
+    ) -> Result<Self> {
+        if devices.is_empty() {
+            return Err(ErrorCode::InvalidArgument.error("`device_names` is empty"));
+        }
+        Ok(Self::new(devices.iter().cloned().zip(results)))
     }
 
     pub fn new(results: impl IntoIterator<Item = (String, Result<Box<RawValue>>)>) -> Self {
@@ -68,14 +74,16 @@ impl FanOut {
     /// For each result, the place of the first one with the same output.
     fn firsts(&self) -> Vec<usize> {
         let mut seen = HashMap::new();
-        let first = |(place, (_, result)): (usize, &(String, Result<Box<RawValue>>))| {
-            let answer =
-                result.as_ref().ok().and_then(|raw| serde_json::from_str::<Answer>(raw.get()).ok());
-            answer.map_or(place, |answer| {
-                *seen.entry(answer.output.get().to_owned()).or_insert(place)
+        let outputs = self
+            .results
+            .iter()
+            .map(|(_, result)| serde_json::from_str::<Answer>(result.as_ref().ok()?.get()).ok());
+        let places = outputs.enumerate();
+        places
+            .map(|(place, answer)| {
+                answer.map_or(place, |it| *seen.entry(it.output.get()).or_insert(place))
             })
-        };
-        self.results.iter().enumerate().map(first).collect()
+            .collect()
     }
 }
 

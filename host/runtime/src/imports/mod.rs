@@ -9,6 +9,7 @@ mod netconf;
 mod query;
 mod scripts;
 mod services;
+mod side_by_side;
 
 use std::sync::Arc;
 

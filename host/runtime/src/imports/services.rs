@@ -1,7 +1,5 @@
 //! Other tools, the history, stored results, plugin storage and progress.
 
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
 use netsluice_api::manifest::Grant;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_store::Shelf;
@@ -9,9 +7,8 @@ use netsluice_store::Shelf;
 use super::{Access, Reply};
 use crate::bindings::wit::{history, progress, results, storage, tools, types};
 use crate::call::oversized;
-use crate::sandbox::{Guest, apart};
+use crate::sandbox::Guest;
 
-const MAX_CALLS_AT_ONCE: usize = 20_000;
 const MAX_PROGRESS_BYTES: usize = 400;
 const MAX_STORAGE_BYTES: u64 = 512 << 20;
 const MAX_STORAGE_KEY_BYTES: usize = 1024;
@@ -22,33 +19,8 @@ impl tools::Host for Guest {
         calls: Vec<tools::ToolCall>,
     ) -> wasmtime::Result<Vec<Result<String, types::Error>>> {
         let access = self.access()?;
-        let total = calls.len();
-        if total > MAX_CALLS_AT_ONCE {
-            let error = ErrorCode::LimitExceeded
-                .error(format!("{total} calls at once; the limit is {MAX_CALLS_AT_ONCE}"));
-            return Err(error.into());
-        }
-        let start = |(place, call): (usize, tools::ToolCall)| {
-            let access = access.clone();
-            async move { (place, apart(access.call_nested(call.name, call.arguments)).await) }
-        };
-        let mut running: FuturesUnordered<_> = calls.into_iter().enumerate().map(start).collect();
-        let mut finished = Vec::with_capacity(total);
-        let mut room = self.memory_left();
-        while let Some((place, result)) = running.next().await {
-            // The results wait in the host's memory, which the guest's limit must bound too.
-            let result = result.and_then(|json| {
-                let full = || ErrorCode::LimitExceeded.error("the results together are too large");
-                room = room.checked_sub(json.len() * 2).ok_or_else(full)?;
-                Ok(json)
-            });
-            finished.push((place, result.map_err(Into::into)));
-            if total > 1 && finished.len() % total.div_ceil(100) == 0 {
-                access.caller.report_progress(finished.len() as u64, Some(total as u64), "");
-            }
-        }
-        finished.sort_unstable_by_key(|(place, _)| *place);
-        Ok(finished.into_iter().map(|(_, result)| result).collect())
+        let start = |call: tools::ToolCall| access.clone().call_nested(call.name, call.arguments);
+        self.side_by_side(calls, start, String::len).await
     }
 }
 

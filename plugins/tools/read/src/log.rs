@@ -33,7 +33,11 @@ pub fn pyats_get_operation_log(query: LogQuery) -> Result<Value> {
     let total = calls.len();
     if let Some(given) = query.device_filter.as_ref().filter(|name| !name.is_empty()) {
         let name = Device::open(given).map_or_else(|_| given.clone(), |device| device.info().name);
-        calls.retain(|call| call.device_id.as_ref() == Some(&name));
+        let is_among = |names: &Vec<Value>| names.iter().any(|it| it == &name || it == given);
+        calls.retain(|call| {
+            call.device_id.as_ref() == Some(&name)
+                || call.params["device_names"].as_array().is_some_and(is_among)
+        });
     }
     let skipped = if query.limit == 0 { 0 } else { calls.len().saturating_sub(query.limit) };
     let log: Vec<_> = calls.into_iter().skip(skipped).map(entry).collect();

@@ -1,10 +1,10 @@
 //! Running one read command, on one device or many.
 
-use netsluice_sdk::host::{Device, Output, ReadOptions};
+use netsluice_sdk::host::{Device, Output, ReadOptions, Reading};
 use netsluice_sdk::{Error, ErrorCode, FanOut, Result, Schema, Tool, tool};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 #[derive(Serialize)]
 pub struct Shown {
@@ -35,6 +35,10 @@ enum Body {
 
 fn show(device_name: String, command: String, options: ReadOptions) -> Result<Shown> {
     let read = Device::open(&device_name).and_then(|device| device.read(&command, options));
+    shown(device_name, command, read)
+}
+
+fn shown(device_name: String, command: String, read: Result<Reading>) -> Result<Shown> {
     let reading = read.map_err(|error| about(error, &command))?;
     let (output, engine) = match reading.output {
         Output::Text(text) => (Body::Text(text), None),
@@ -106,24 +110,33 @@ pub struct ShowOnMany {
 /// Run one show command on many devices at once. Prefer it to repeated single calls. One device's
 /// failure does not fail the others: check `failed`.
 #[tool(
-    effect = "read", toolset = "read", grants = ["show"], calls = ["pyats_run_show_command"], needs = ["testbed"],
+    effect = "read", toolset = "read", grants = ["show"], needs = ["testbed"],
     select = true, failure_keys = { device = null, command = null }, memory_mib = 1024,
 )]
 pub fn pyats_run_show_command_multi(call: ShowOnMany) -> Result<FanOut> {
-    let tool = <pyats_run_show_command as Tool>::NAME;
-    let fan_out = FanOut::call(tool, &call.device_names, json!({"command": call.command}));
-    // A command that no device may be sent is a fault of the call, not of the devices.
-    let fan_out = fan_out.and_then(|all| all.unless_all_failed_with(ErrorCode::CommandDenied));
-    Ok(fan_out.map_err(|error| about(error, &call.command))?.with("command", call.command))
+    let reads = Device::read_each(&call.device_names, &call.command, ReadOptions::PARSED);
+    let results = call.device_names.iter().zip(reads).map(|(name, read)| {
+        to_raw_value(&shown(name.clone(), call.command.clone(), read)?)
+            .map_err(|cause| ErrorCode::PluginFailed.error(cause.to_string()))
+    });
+    report(FanOut::of(&call.device_names, results), &call.command)
 }
 
-/// The same as pyats_run_show_command_multi.
+fn report(fan_out: Result<FanOut>, command: &str) -> Result<FanOut> {
+    // A command that no device may be sent is a fault of the call, not of the devices.
+    let fan_out = fan_out.and_then(|all| all.unless_all_failed_with(ErrorCode::CommandDenied));
+    Ok(fan_out.map_err(|error| about(error, command))?.with("command", command))
+}
+
+/// As pyats_run_show_command_multi, but slower: each device gets a sandbox of its own.
 #[tool(
     effect = "read", toolset = "read", grants = ["show"], calls = ["pyats_run_show_command"], needs = ["testbed"],
     select = true, failure_keys = { device = null, command = null }, memory_mib = 1024,
 )]
 pub fn pyats_pcall_show_command(call: ShowOnMany) -> Result<FanOut> {
-    Ok(pyats_run_show_command_multi(call)?.with("concurrency", FanOut::PCALL))
+    let tool = <pyats_run_show_command as Tool>::NAME;
+    let fan_out = FanOut::call(tool, &call.device_names, json!({"command": call.command}));
+    Ok(report(fan_out, &call.command)?.with("concurrency", FanOut::PCALL))
 }
 
 #[derive(Deserialize, Schema)]

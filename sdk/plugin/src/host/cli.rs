@@ -18,6 +18,18 @@ impl Device {
         Ok(Self(backend::cli::Device::open(name_or_alias)?))
     }
 
+    /// One command on many devices, side by side. Results keep their order.
+    pub fn read_each(
+        names_or_aliases: &[String],
+        command: &str,
+        options: ReadOptions,
+    ) -> Vec<Result<Reading>> {
+        backend::cli::read_each(names_or_aliases, command, options)
+            .into_iter()
+            .map(|read| Ok(read?))
+            .collect()
+    }
+
     pub fn info(&self) -> DeviceInfo {
         self.0.info()
     }
@@ -47,7 +59,9 @@ impl Device {
     pub fn parse<T: DeserializeOwned>(&self, command: &str) -> Result<T> {
         match self.read(command, ReadOptions::PARSED)?.output {
             Output::Parsed(parsed) => from_json(&parsed.value),
-            Output::Text(_) => Err(ErrorCode::Unsupported.error(format!("no parser understands `{command}` here"))),
+            Output::Text(_) => {
+                Err(ErrorCode::Unsupported.error(format!("no parser understands `{command}` here")))
+            }
         }
     }
 }

@@ -22,6 +22,14 @@ pub mod inventory {
 pub mod cli {
     use super::*;
 
+    pub fn read_each(
+        names: &[String],
+        command: &str,
+        options: wit::cli::ReadOptions,
+    ) -> Vec<Result<wit::cli::Reading, wit::types::Error>> {
+        names.iter().map(|name| Device::open(name)?.read(command, options)).collect()
+    }
+
     pub struct Device(wit::inventory::DeviceInfo);
 
     impl Device {
