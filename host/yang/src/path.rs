@@ -37,7 +37,7 @@ impl Node<'_> {
     }
 
     /// `/ietf-interfaces:interfaces/interface/ietf-ip:ipv4`, as in RFC 7951, and with the module of each
-    /// step that has a namesake beside it. It names one node only.
+    /// step that has a namesake beside it. In a valid schema it names one node.
     pub fn qualified_path(self) -> String {
         self.spell(|path, node| {
             if node.parent().map(Node::module_id) != Some(node.module_id()) || node.has_twin() {
