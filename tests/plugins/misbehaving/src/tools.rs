@@ -31,8 +31,8 @@ pub fn claims_to_read(order: Order) -> Result<Value> {
     obey(order)
 }
 
-/// Asks for nothing, although the component imports much.
-#[tool(effect = "read", cpu_sec = 60)]
+/// Asks for no grant, although the component imports much.
+#[tool(effect = "read", calls = ["misbehave"], cpu_sec = 60)]
 pub fn understated(order: Order) -> Result<Value> {
     obey(order)
 }
@@ -60,12 +60,13 @@ fn obey(Order { how, target }: Order) -> Result<Value> {
         }
         "call_itself" => host::tools::call("misbehave", json!({"how": how}))?,
         "call" => host::tools::call(&target, json!({}))?,
-        "flood_the_log" => loop {
-            black_box(
-                host::tools::call::<Value>("absent", json!({"padding": "x".repeat(MEBIBYTE)}))
-                    .is_ok(),
-            );
-        },
+        "flood_the_log" => {
+            let order = json!({"how": "nothing", "target": "x".repeat(MEBIBYTE)});
+            (0..64)
+                .filter(|_| host::tools::call::<Value>("misbehave", order.clone()).is_ok())
+                .count()
+                .into()
+        }
         "read_file" => file(fs::read_to_string(&target))?.into(),
         "write_file" => file(fs::write(&target, "written"))?.into(),
         "link" => {
