@@ -1,8 +1,9 @@
 """`python -m bench [SUITE…]`. Only a whole run rewrites the report."""
 
+import os
 import sys
 
-from harness import ROOT
+from harness import BINARY, ROOT
 
 from bench.measure import machine
 from bench.report import Section, chart, line, markdown
@@ -20,8 +21,11 @@ SUITES = {
 
 
 def main(chosen: list[str]) -> None:
-    with Rig() as rig:
+    with Rig() as rig, BINARY.open("rb") as binary:
         rig.netsluice("prepare")
+        # A file that has just been written is cached in huge pages, which would count as the server's memory.
+        os.fsync(binary.fileno())
+        os.posix_fadvise(binary.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     sections = []
     for name, suite in SUITES.items():
         if name in chosen or not chosen:

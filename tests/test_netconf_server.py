@@ -135,3 +135,11 @@ def test_an_openconfig_entry_is_created_beside_an_ietf_one(agent, shared, cleanu
     found = values(client, "lab", "/interfaces")
     assert found["/interfaces/interface[name=Ethernet1%2F1]/config/name"] == "Ethernet1/1"
     assert found["/interfaces/interface[name=lo0]/type"] == "iana-if-type:softwareLoopback"
+
+
+def test_servers_with_empty_caches_can_connect_one_after_another(shared, cleanup, agent, tmp_path):
+    server = Netconfd(shared, cleanup, "candidate")
+    for number in range(4):
+        client = agent(NETSLUICE_STATE_DIR=str(tmp_path / f"state-{number}"))
+        device_id = client.ok("connect_device", **server.login)["device_id"]
+        assert client.ok("doctor", device_id=device_id)["overall"] == "healthy"

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -43,11 +44,8 @@ def precompiled(case: Case) -> Parse:
 
 
 def cost(parse: Parse, times: int) -> float:
-    parse()
-    started = time.process_time()
-    for _ in range(times):
-        parse()
-    return (time.process_time() - started) / times
+    """The best of the runs after a first one."""
+    return min(timeit.repeat(parse, timer=time.process_time, number=1, repeat=times + 1)[1:])
 
 
 request = json.load(sys.stdin)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import resource
 import sys
 import time
@@ -20,9 +21,16 @@ def device(port: int) -> Cli:
         definition_file_or_name="cisco_iosxe",
         auth_options=AuthOptions("admin", REQUEST["password"], lookups=[LookupKeyValue("enable", "cisco")]),
         session_options=SessionOptions(operation_timeout_s=300),
-        # In the process, so all of its work is counted. The other transport starts an ssh program for each device.
-        transport_options=TransportSsh2Options(),
+        transport_options=TransportSsh2Options() if REQUEST["transport"] == "libssh2" else None,
     )
+
+
+def cpu_time() -> float:
+    """Of this process, and of the ssh programs that the default transport starts."""
+    children = [
+        int(line.split()[0]) for line in os.popen(f"ps -o pid,comm --ppid {os.getpid()}") if line.endswith(" ssh\n")
+    ]
+    return time.process_time() + sum(time.clock_gettime((~pid << 3) | 2) for pid in children)
 
 
 async def main() -> None:
@@ -43,10 +51,10 @@ async def main() -> None:
             async with room:
                 await work(cli)
 
-        wall, cpu = time.perf_counter(), time.process_time()
+        cpu, wall = cpu_time(), time.perf_counter()
         for _ in range(rounds):
             await asyncio.gather(*map(bounded, devices)) if len(devices) > 1 else await work(devices[0])
-        return {"wall": (time.perf_counter() - wall) / rounds, "cpu": (time.process_time() - cpu) / rounds}
+        return {"wall": (time.perf_counter() - wall) / rounds, "cpu": (cpu_time() - cpu) / rounds}
 
     cold = await timed(open_and_read, 1)
     print(json.dumps({"cold": cold, "warm": await timed(read, REQUEST["rounds"]) if REQUEST["rounds"] else None}))

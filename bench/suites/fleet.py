@@ -27,7 +27,9 @@ def fan_out(rig: Rig, lab: Any, count: int) -> tuple[int, Callable[[], None]]:
 def rows(rig: Rig) -> Iterator[Row]:
     lab = rig.simulator("--devices", 1000)
     ports, password = logins(lab)
-    scrapli = rig.peer("scrapli", "scrapli_read.py", {"ports": ports, "password": password, "rounds": 2})
+    scrapli = rig.peer(
+        "scrapli", "scrapli_read.py", {"ports": ports, "password": password, "rounds": 2, "transport": "libssh2"}
+    )
     pid, read = fan_out(rig, lab, 1000)
     yield Row("1,000 devices, cold, CPU", "s", cpu_seconds(pid, read), "scrapli", scrapli["cold"]["cpu"], 2)
     yield Row("1,000 devices, warm, CPU", "s", cpu_seconds(pid, read, 2), "scrapli", scrapli["warm"]["cpu"], 2)

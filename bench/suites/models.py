@@ -1,8 +1,8 @@
 """NETCONF and YANG.
 
 The catalog is the public OpenConfig set. Our time and yanglint's are whole processes; Splice's is its `build_catalog`
-call. Our search is a `search_paths` call over stdio, and Splice's is its index's `search` in its own process. The first
-connect is to netconfd, with no cached modules.
+call. A search is a `search_paths` call over stdio on both sides. The first connect is to netconfd, with no cached
+modules.
 """
 
 import json
@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import BINARY, SHARED, free_port
 
 from bench.measure import MIB, Row, memory, peak_memory, run, seconds
-from bench.rig import Rig, peer_text
+from bench.rig import Rig, logins, peer_text
 
 FOLDER = SHARED / "corpus/yang/openconfig"
 
@@ -33,18 +33,23 @@ def loopback_bytes() -> int:
 def rows(rig: Rig) -> Iterator[Row]:
     lines = (FOLDER.parent / "search-queries.jsonl").read_text().splitlines()
     queries = [json.loads(line)["query"] for line in lines]
-    splice = rig.peer("splice", "splice_catalog.py", {"folder": str(FOLDER), "queries": queries})
+    splice = rig.peer("splice", "splice_catalog.py", str(FOLDER))
     paths = [str(word) for word in (BINARY, "yang", "paths", FOLDER)]
     ours = seconds(lambda: subprocess.run(paths, env=rig.env, stdout=subprocess.DEVNULL, check=True), 9)
-    yield Row("The OpenConfig catalog", "s", ours, "Splice", splice["catalog"], 50)
+    yield Row("The OpenConfig catalog", "s", ours, "Splice", splice, 50)
     yield Row("The OpenConfig catalog", "s", ours, "yanglint", seconds(yanglint), 20)
     yield Row("Peak memory for it", "MiB", peak_memory(paths, rig.env), goal=60e6 / MIB)
 
-    agent = rig.agent("--testbed", rig.simulator("--devices", 1, "--yang-dir", FOLDER).testbed)
-    search = partial(agent.ok, "search_paths", device_id="yang1")
-    search(query="warm up")
-    median = statistics.median(seconds(partial(search, query=query)) for query in queries)
-    yield Row("A search of it, median", "s", median, "Splice", splice["search"], 20)
+    lab = rig.simulator("--devices", 1, "--yang-dir", FOLDER)
+    port = lab.devices()["yang1"]["connections"]["netconf"]["port"]
+    target = {"host": "127.0.0.1", "port": port, "username": "admin", "password": logins(lab)[1], "device_id": "d"}
+    medians = []
+    for server in (rig.agent(), rig.splice()):
+        peer_text(server, "connect_device", **target, yang_dir=str(FOLDER), skip_discover=True, skip_fetch_yang=True)
+        search = partial(peer_text, server, "search_paths", device_id="d")
+        search(query="warm up")
+        medians.append(statistics.median(seconds(partial(search, query=query)) for query in queries))
+    yield Row("A search of it, median", "s", medians[0], "Splice", medians[1], 20)
 
     script, work, port = SHARED / "labs/netconfd-lab.sh", rig.folder / "netconfd", free_port()
     rig.callback(run, ["bash", script, "stop", work], rig.env)
@@ -61,7 +66,7 @@ def rows(rig: Rig) -> Iterator[Row]:
         10,
     )
 
-    reader = rig.agent("--testbed", rig.simulator("--roadm", "--netconf-fault", "repeat=30000").testbed)
+    reader = rig.agent("--testbed", rig.simulator("--roadm", "--netconf-fault", "repeat=34500").testbed)
     before = loopback_bytes()
     took = seconds(partial(reader.ok, "get_telemetry", device_id="roadm1", path="/interfaces"))
     yield Row(f"A reply of {(loopback_bytes() - before) / 1e6:.0f} MB, simulated", "s", took)

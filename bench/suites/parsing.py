@@ -1,8 +1,8 @@
 """Parsing.
 
 CPU time for one parse, warm. For netsluice it is the whole `parse --batch` process: JSON in and out, and the sandbox.
-For Python it is the parse call alone. A median is over every fourth public case that both sides answer. The large
-outputs are generated, with a seed that was not used in development.
+For Python it is the parse call alone, at its best and with garbage collection off. A median is over every fourth public
+case that both sides answer. The large outputs are generated, with a seed that was not used in development.
 """
 
 import gzip

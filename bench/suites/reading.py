@@ -1,8 +1,8 @@
 """Start-up and one read.
 
 The device is unicon's recorded IOS XE behind OpenSSH. netsluice parses, redacts and audits `show version`; scrapli and
-netmiko-mcp return it unparsed. CPU is the server's or library's own process. Idle memory is read just after
-`tools/list`.
+netmiko-mcp return it unparsed. CPU is the server's or library's own process, and for scrapli's default transport its
+ssh program too. Idle memory is read just after `tools/list`.
 """
 
 import json
@@ -13,6 +13,7 @@ from typing import Any
 from bench.measure import MIB, Row, cpu_seconds, memory, seconds
 from bench.rig import Rig, peer_text
 
+ROUNDS = 400
 SHOW = "pyats_run_show_command"
 VERSION = {"device_name": "r1", "command": "show version"}
 
@@ -39,15 +40,26 @@ def rows(rig: Rig) -> Iterator[Row]:
     yield Row("Start to `tools/list`", "s", took, "netmiko-mcp", peer_took, 20)
     yield Row("Idle memory", "MiB", idle, "netmiko-mcp", peer_idle, 3)
 
-    scrapli = rig.peer("scrapli", "scrapli_read.py", {"ports": [mock.port], "password": mock.password, "rounds": 100})
+    request = {"ports": [mock.port], "password": mock.password, "rounds": ROUNDS}
+    default, libssh2 = (
+        rig.peer("scrapli", "scrapli_read.py", {**request, "transport": it})["warm"] for it in ("default", "libssh2")
+    )
     agent, server = rig.agent("--testbed", testbed), rig.serve("--testbed", testbed)
     for name, client in (("stdio", agent), ("HTTP", server)):
         if not client.call(SHOW, **VERSION)["parsed"]:
             raise RuntimeError("the output was not parsed")
-        cpu = cpu_seconds(client.process.pid, partial(client.call, SHOW, **VERSION), 100)
-        yield Row(f"Warm read over {name}, CPU", "s", cpu, "scrapli", scrapli["warm"]["cpu"], 2)
+        cpu = cpu_seconds(client.process.pid, partial(client.call, SHOW, **VERSION), ROUNDS)
+        yield Row(f"Warm read over {name}, CPU", "s", cpu, "scrapli, default", default["cpu"], 2)
+        yield Row(f"Warm read over {name}, CPU", "s", cpu, "scrapli, libssh2", libssh2["cpu"], 2)
     warm = seconds(lambda: agent.ok(SHOW, **VERSION), 50)
-    yield Row("Warm read over stdio, wall", "s", warm, "scrapli", scrapli["warm"]["wall"], 2)
+    yield Row(
+        "Warm read over stdio, wall (mostly the mock's)",
+        "s",
+        warm,
+        "scrapli, faster",
+        min(default["wall"], libssh2["wall"]),
+        2,
+    )
 
     netmiko = rig.netmiko_mcp([mock.port], mock.password)
     one_shot = seconds(lambda: rig.netsluice("call", "--testbed", testbed, SHOW, json.dumps(VERSION)), 5)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Mutex;
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use crate::framing::{Decoder, Framing};
 use crate::hello::{BASE_1_0, BASE_1_1, Hello};
@@ -114,7 +114,6 @@ impl Client {
             out_of_step: false,
         };
         client.send(&ours.to_tree()).await?;
-        let settled = Instant::now() + PAUSE_AFTER_HELLO;
         client.hello = Hello::read(client.receive().await?.root())?;
         if ours.lists(BASE_1_1) && client.hello.lists(BASE_1_1) {
             client.decoder.framing = Framing::Chunked;
@@ -123,7 +122,7 @@ impl Client {
                 "the connection is pinned to NETCONF 1.0, which the device lacks".into(),
             ));
         }
-        tokio::time::sleep_until(settled).await;
+        tokio::time::sleep(PAUSE_AFTER_HELLO).await;
         Ok(client)
     }
 

@@ -11,6 +11,16 @@ const MAX_MODULES: usize = 20_000;
 const MAX_TEXT_BYTES: usize = 512 << 20;
 /// Replies held at once while fetching.
 const BATCH: usize = 256;
+/// Never fetched: it defines no data, and netconfd crashes when it is asked for it a second time.
+const PROTOCOL_MODULE: &str = "ietf-netconf";
+/// The types that other modules take from it.
+const PROTOCOL_TYPES: &str = r#"module ietf-netconf {
+    namespace "urn:ietf:params:xml:ns:netconf:base:1.0";
+    prefix nc;
+    revision 2011-06-01;
+    typedef session-id-type { type uint32 { range "1..max"; } }
+    typedef session-id-or-zero-type { type uint32; }
+}"#;
 
 /// A module or submodule that a device says it has.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -189,6 +199,7 @@ pub async fn gather(listed: &[Listed], mut shelves: Shelves<'_>) -> Result<Gathe
         let (mut found, mut absent) = (Vec::new(), Vec::new());
         for wanted in pending.split_off(pending.len().saturating_sub(BATCH)) {
             match in_folder(&wanted, true)
+                .or_else(|| (wanted.0 == PROTOCOL_MODULE).then(|| PROTOCOL_TYPES.to_owned()))
                 .or_else(|| shelves.cache?.get(&wanted.0, wanted.1.as_deref()?))
             {
                 Some(text) => found.push((wanted, text)),

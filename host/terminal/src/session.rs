@@ -227,7 +227,11 @@ impl Session {
         {
             link.allow(pace.quiet);
             if link.press(&keys).await.is_ok() {
-                while link.hear(pace.quiet).await == Ok(true) {}
+                // The echo shows that the line has arrived. Not every device then hangs up.
+                let mut wait = pace.quiet;
+                while link.hear(wait).await == Ok(true) {
+                    wait = pace.settle;
+                }
             }
         }
         if let Some(ssh) = &self.ssh {

@@ -167,11 +167,15 @@ macro_rules! convert_wit_error {
         impl From<$wit> for $crate::Error {
             fn from(error: $wit) -> Self {
                 Self {
-                    code: $crate::ErrorCode::from_name(&error.code).unwrap_or($crate::ErrorCode::PluginFailed),
+                    code: $crate::ErrorCode::from_name(&error.code)
+                        .unwrap_or($crate::ErrorCode::PluginFailed),
                     message: error.message,
                     retry_after_sec: error.retry_after_sec,
                     hint: error.hint,
-                    details: error.details.and_then(|text| ::serde_json::from_str(&text).ok()).unwrap_or_default(),
+                    details: error
+                        .details
+                        .and_then(|text| ::serde_json::from_str(&text).ok())
+                        .unwrap_or_default(),
                 }
             }
         }
@@ -184,7 +188,10 @@ mod tests {
 
     #[test]
     fn details_cannot_disguise_a_failure() {
-        let error = ErrorCode::Timeout.error("slow").with_detail("status", "completed").with_detail("error", true);
+        let error = ErrorCode::Timeout
+            .error("slow")
+            .with_detail("status", "completed")
+            .with_detail("error", true);
         let failure = error.to_json();
         assert_eq!(failure["status"], "error");
         assert_eq!(failure["error"], true);

@@ -15,11 +15,19 @@ pub fn tool(Keys(mut keys): Keys, function: &ItemFn) -> syn::Result<TokenStream>
     let name = &function.sig.ident;
     let arguments = match Vec::from_iter(&function.sig.inputs)[..] {
         [FnArg::Typed(only)] => &only.ty,
-        _ => return Err(syn::Error::new_spanned(&function.sig, "a tool takes one struct of arguments")),
+        _ => {
+            return Err(syn::Error::new_spanned(
+                &function.sig,
+                "a tool takes one struct of arguments",
+            ));
+        }
     };
     let description = documentation(&function.attrs);
     if description.is_empty() {
-        return Err(syn::Error::new_spanned(name, "a tool needs a doc comment: agents choose tools by it"));
+        return Err(syn::Error::new_spanned(
+            name,
+            "a tool needs a doc comment: agents choose tools by it",
+        ));
     }
     let tool_name = name.to_string();
     keys.insert("kind".into(), "tool".into());

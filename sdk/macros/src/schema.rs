@@ -26,7 +26,10 @@ fn words(data: &DataEnum) -> syn::Result<TokenStream> {
     let mut words = Vec::new();
     for variant in &data.variants {
         if !variant.fields.is_empty() {
-            return Err(syn::Error::new_spanned(variant, "schemas are flat: a variant cannot hold data"));
+            return Err(syn::Error::new_spanned(
+                variant,
+                "schemas are flat: a variant cannot hold data",
+            ));
         }
         let mut word = String::new();
         for letter in variant.ident.to_string().chars() {
@@ -51,19 +54,30 @@ fn object(fields: &Fields) -> syn::Result<Vec<TokenStream>> {
             required.push(name.clone());
         }
         let opening = format!("{}{}:{{", if index == 0 { "" } else { "," }, json!(name));
-        let closing = if annotations.is_empty() { "}".to_owned() } else { format!(",{}}}", members(annotations)) };
+        let closing = if annotations.is_empty() {
+            "}".to_owned()
+        } else {
+            format!(",{}}}", members(annotations))
+        };
         parts.push(quote!(#opening));
         keywords(optional.unwrap_or(&field.ty), &mut parts);
         parts.push(quote!(#closing));
     }
-    let closing = if required.is_empty() { "}".to_owned() } else { format!(r#"}},"required":{}"#, json!(required)) };
+    let closing = if required.is_empty() {
+        "}".to_owned()
+    } else {
+        format!(r#"}},"required":{}"#, json!(required))
+    };
     parts.push(quote!(#closing));
     Ok(parts)
 }
 
 /// The field's name in JSON, and the keywords that do not come from its type.
 fn annotations(field: &Field) -> syn::Result<(String, Map<String, Value>)> {
-    let ident = field.ident.as_ref().ok_or_else(|| syn::Error::new_spanned(field, "arguments need names"))?;
+    let ident = field
+        .ident
+        .as_ref()
+        .ok_or_else(|| syn::Error::new_spanned(field, "arguments need names"))?;
     let mut name = ident.unraw().to_string();
     let mut keywords = Map::new();
     let description = documentation(&field.attrs);
@@ -77,7 +91,12 @@ fn annotations(field: &Field) -> syn::Result<(String, Map<String, Value>)> {
                 ("default", value) => drop(keywords.insert(key, value)),
                 ("min", value) => drop(keywords.insert("minimum".into(), value)),
                 ("max", value) => drop(keywords.insert("maximum".into(), value)),
-                _ => return Err(syn::Error::new_spanned(attribute, "expected default, min, max or rename")),
+                _ => {
+                    return Err(syn::Error::new_spanned(
+                        attribute,
+                        "expected default, min, max or rename",
+                    ));
+                }
             }
         }
     }

@@ -1,4 +1,6 @@
-pub use crate::bindings::parser::exports::netsluice::plugin::parse_output::{Answer, FollowUp, Question};
+pub use crate::bindings::parser::exports::netsluice::plugin::parse_output::{
+    Answer, FollowUp, Question,
+};
 
 /// Turns redacted device output into JSON.
 pub trait Parser {

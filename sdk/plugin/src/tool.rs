@@ -15,9 +15,18 @@ pub fn call_with_json<A: DeserializeOwned, R: Serialize>(
     function: impl FnOnce(A) -> Result<R>,
     arguments: &str,
 ) -> Result<String> {
-    let arguments =
-        serde_json::from_str(arguments).map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
-    serde_json::to_string(&function(arguments)?).map_err(|cause| ErrorCode::PluginFailed.error(cause.to_string()))
+    let arguments = serde_json::from_str(arguments)
+        .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
+    let result = function(arguments)?;
+    let mut json = Vec::new();
+    // A growing buffer leaves its old copies behind, and memory that is never written costs nothing.
+    #[cfg(target_arch = "wasm32")]
+    if let held @ 0x100_0000.. = core::arch::wasm32::memory_size(0) << 16 {
+        let _ = json.try_reserve(held + held / 8);
+    }
+    let failed = |cause: &dyn ToString| ErrorCode::PluginFailed.error(cause.to_string());
+    serde_json::to_writer(&mut json, &result).map_err(|cause| failed(&cause))?;
+    String::from_utf8(json).map_err(|cause| failed(&cause))
 }
 
 /// Exports the listed `#[tool]` functions.

@@ -66,7 +66,9 @@ pub fn plan_change(call: PlanChange) -> Result<Value> {
         (Some(lines), None) => Request::Lines(lines.0),
         (None, Some(edits)) => Request::YangEdits(json!(edits).to_string()),
         _ => {
-            return Err(ErrorCode::InvalidArgument.error("give either `config_commands` or `edits`"));
+            return Err(
+                ErrorCode::InvalidArgument.error("give either `config_commands` or `edits`")
+            );
         }
     };
     let check = |Check { command, include, exclude, query }| changes::Check {
