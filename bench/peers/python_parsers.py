@@ -24,6 +24,8 @@ def bare_cli(case: Case) -> Parse:
 
     device = Device("device", os=case["os"])
     parser, arguments = get_parser(case["command"], device)
+    # A distributor's `cli` runs another parser whole, schema check and all.
+    parser = getattr(sys.modules[parser.__module__], parser.__name__.removesuffix("Distributor"))
     return lambda: parser(device=device).cli(output=case["output"], **arguments)
 
 

@@ -1,8 +1,8 @@
 """Start-up and one read.
 
-The device is unicon's recorded IOS XE behind OpenSSH. netsluice parses, redacts and audits `show version`; scrapli and
-netmiko-mcp return it unparsed. CPU is the server's or library's own process, and for scrapli's default transport its
-ssh program too. Idle memory is read just after `tools/list`.
+The device is unicon's recorded IOS XE behind OpenSSH, which sends a line at a time, or else our simulator. netsluice
+parses, redacts and audits `show version`; scrapli and netmiko-mcp return it unparsed. CPU is the server's or library's
+own process, and for scrapli's default transport its ssh program too. Idle memory is read just after `tools/list`.
 """
 
 import json
@@ -11,9 +11,10 @@ from functools import partial
 from typing import Any
 
 from bench.measure import MIB, Row, cpu_seconds, memory, seconds
-from bench.rig import Rig, peer_text
+from bench.rig import Rig, logins, peer_text
 
 ROUNDS = 400
+TRANSPORTS = ("default", "libssh2")
 SHOW = "pyats_run_show_command"
 VERSION = {"device_name": "r1", "command": "show version"}
 
@@ -42,7 +43,7 @@ def rows(rig: Rig) -> Iterator[Row]:
 
     request = {"ports": [mock.port], "password": mock.password, "rounds": ROUNDS}
     default, libssh2 = (
-        rig.peer("scrapli", "scrapli_read.py", {**request, "transport": it})["warm"] for it in ("default", "libssh2")
+        rig.peer("scrapli", "scrapli_read.py", {**request, "transport": it})["warm"] for it in TRANSPORTS
     )
     agent, server = rig.agent("--testbed", testbed), rig.serve("--testbed", testbed)
     for name, client in (("stdio", agent), ("HTTP", server)):
@@ -66,15 +67,25 @@ def rows(rig: Rig) -> Iterator[Row]:
     peer_call = seconds(lambda: peer_text(netmiko, "send_show_command", **VERSION), 5)
     yield Row("`call`: start, log in and read (the mock itself starts slowly)", "s", one_shot, "netmiko-mcp", peer_call)
 
+    nearby = rig.simulator("--devices", 1)
+    ports, password = logins(nearby)
+    request = {"ports": ports, "password": password, "rounds": ROUNDS}
+    theirs = min(
+        rig.peer("scrapli", "scrapli_read.py", {**request, "transport": it})["warm"]["cpu"] for it in TRANSPORTS
+    )
+    agent = rig.agent("--testbed", nearby.testbed)
+    agent.ok(SHOW, **VERSION)
+    cpu = cpu_seconds(agent.process.pid, partial(agent.ok, SHOW, **VERSION), ROUNDS)
+    yield Row("Warm read over stdio, CPU, simulated", "s", cpu, "scrapli, faster", theirs, 2)
+
     distant = rig.agent("--testbed", rig.simulator("--devices", 1, "--latency-ms", 50).testbed)
     distant.ok(SHOW, **VERSION)
     yield Row(
         "Warm read with 50 ms of latency, simulated", "s", seconds(lambda: distant.ok(SHOW, **VERSION), 9), goal=0.06
     )
 
-    lab = rig.simulator("--devices", 1)
     for size in (5, 50):
-        reader = rig.agent("--testbed", lab.testbed)
+        reader = rig.agent("--testbed", nearby.testbed)
         reader.ok(SHOW, **VERSION)
         command = f"show filler {size * 10**6}"
         took = seconds(partial(reader.ok, SHOW, device_name="r1", command=command))

@@ -48,6 +48,9 @@ impl Schema {
     }
 
     pub async fn search(self: Arc<Self>, query: String, top_k: usize) -> Result<Answer> {
+        if self.compiled.searcher.is_quick() {
+            return Ok(self.compiled.searcher.answer(&query, top_k));
+        }
         compute(move || self.compiled.searcher.answer(&query, top_k)).await
     }
 }

@@ -97,6 +97,11 @@ impl Searcher {
         }
     }
 
+    /// Whether a search is less work than handing it to another thread.
+    pub fn is_quick(&self) -> bool {
+        self.embeddings.is_none() && self.index.get().is_some()
+    }
+
     pub fn answer(&self, query: &str, top_k: usize) -> Answer {
         let Results { hits, note } = self.search(query, top_k);
         let row = |hit: &Hit| {

@@ -169,7 +169,7 @@ impl Parsers {
         command: &str,
         mut output: String,
     ) -> std::result::Result<(String, String), String> {
-        if output.contains(['\r', '\u{feff}']) {
+        if output.starts_with('\u{feff}') || output.contains('\r') {
             output = output.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         }
         let (os, output) = (os.to_lowercase(), Arc::new(output));
@@ -178,6 +178,7 @@ impl Parsers {
         let in_full = self
             .spell_out(&os, command)
             .await
+            .filter(|spelled| spelled != command)
             .map(|command| Question { command, ..as_given.clone() });
         let mut reasons = Vec::new();
         for engine in self
@@ -187,7 +188,9 @@ impl Parsers {
             .filter(|engine| self.engine == AUTO || engine.name() == self.engine)
         {
             // Whoever names an engine wants its own reading of the command, where it has one.
-            let keeps_spelling = self.engine != AUTO && engine.knows(&as_given).await == Ok(true);
+            let keeps_spelling = in_full.is_some()
+                && self.engine != AUTO
+                && engine.knows(&as_given).await == Ok(true);
             let question = in_full.as_ref().filter(|_| !keeps_spelling).unwrap_or(&as_given);
             match ask(engine.as_ref(), question, &output, |_| async { Ok(None) }).await {
                 Ok(Ok(parsed)) => return Ok((engine.name().to_owned(), parsed)),

@@ -121,8 +121,9 @@ impl Host for Guest {
 
     async fn search(&mut self, id: String, query: String, top_k: u32) -> Reply<String> {
         self.serve(async move |access| {
-            Ok(json!(access.schema(&id).await?.search(query, top_k.min(MAX_TOP_K) as usize).await?)
-                .to_string())
+            let schema = access.schema(&id).await?;
+            let answer = schema.search(query, top_k.min(MAX_TOP_K) as usize).await?;
+            Ok(serde_json::to_string(&answer).unwrap_or_default())
         })
         .await
     }

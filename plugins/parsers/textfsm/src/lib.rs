@@ -104,7 +104,9 @@ fn templates_for(question: &Question) -> Result<Vec<(String, Rc<Template>)>, Str
 }
 
 /// Parsed files, kept for the life of the instance. The user's are read again when they change.
-struct Files<T>(RefCell<HashMap<String, (Option<SystemTime>, Rc<T>)>>);
+struct Files<T>(RefCell<HashMap<String, Dated<T>>>);
+
+type Dated<T> = (Option<SystemTime>, Rc<T>);
 
 impl<T> Default for Files<T> {
     fn default() -> Self {
