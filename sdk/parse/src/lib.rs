@@ -18,8 +18,8 @@
 //! }
 //! ```
 //!
-//! Each parse runs in a fresh instance, so nothing is prepared ahead: a template is compiled when
-//! the first line that could fit it arrives.
+//! A parse may be the first in its instance, so nothing is prepared ahead: a template is
+//! compiled when the first line that could fit it arrives.
 
 mod bytes;
 mod command;
