@@ -46,15 +46,7 @@ fn build_crates(root: &Path, target_dir: &Path) -> Result<Vec<PathBuf>> {
     names.sort();
 
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.current_dir(root).args([
-        "build",
-        "--locked",
-        "--keep-going",
-        "--target",
-        TARGET,
-        "--profile",
-        PROFILE,
-    ]);
+    cargo.current_dir(root).args(["build", "--locked", "--target", TARGET, "--profile", PROFILE]);
     cargo
         .arg("--target-dir")
         .arg(target_dir)
@@ -62,15 +54,15 @@ fn build_crates(root: &Path, target_dir: &Path) -> Result<Vec<PathBuf>> {
     // The host's flags and lints are not meant for the plugins.
     cargo.env_remove("RUSTFLAGS").env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CLIPPY_ARGS");
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "");
-    let built = cargo.status()?.success();
-
-    let folder = target_dir.join(TARGET).join(PROFILE);
-    let components =
-        names.iter().map(|name| folder.join(name.replace('-', "_")).with_extension("wasm"));
-    if !built && env::var_os("NETSLUICE_PLUGINS_KEEP_GOING").is_none() {
+    if !cargo.status()?.success() {
         return Err("the bundled plugins did not build".into());
     }
-    Ok(components.filter(|path| built || path.exists()).collect())
+
+    let folder = target_dir.join(TARGET).join(PROFILE);
+    Ok(names
+        .iter()
+        .map(|name| folder.join(name.replace('-', "_")).with_extension("wasm"))
+        .collect())
 }
 
 fn require_target() -> Result<()> {
