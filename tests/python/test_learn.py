@@ -99,3 +99,17 @@ def test_a_diff_shows_changes_and_only_counts_counters(agent, simulator):
     assert "- oper_status: up\n+ oper_status: down" in changed["diff"]
     assert ["GigabitEthernet4", "enabled"] in [change["path"] for change in changed["changes"]]
     assert "a, b, c" in later.fails("NOT_FOUND", DIFF, **names, label_b="d")["remediation_hint"]
+
+
+@pytest.mark.parametrize(("real", "interface"), [(False, "GigabitEthernet2"), (True, "eth0")])
+def test_an_ospf_change_shows_between_snapshots(request, agent, simulator, real, interface):
+    lab = request.getfixturevalue("frr") if real else simulator()
+    server = agent(testbed=lab.testbed, policy="cli_policy: {allowed_config: ['interface *', 'ip ospf cost *']}")
+    ospf = {"device_name": "r1", "feature": "ospf"}
+    server.ok(LEARN, **ospf, snapshot_label="a")
+    server.ok("pyats_configure_device", device_name="r1", config_commands=[f"interface {interface}", "ip ospf cost 50"])
+    server.ok(LEARN, **ospf, snapshot_label="b")
+    server.ok("pyats_rollback_config", device_name="r1")
+    changes = server.ok("pyats_diff_learned_snapshots", **ospf, label_a="a", label_b="b")["changes"]
+    assert ("cost", 50) in [(change["path"][-1], change.get("after")) for change in changes], changes
+    assert not [change for change in changes if str(change["path"][-1]).startswith(("dead", "upTime"))]

@@ -128,6 +128,30 @@ const CLOCKS: &[&str] = &[
     "reference_time",
     "receive_time",
 ];
+/// The same in FRR's JSON, with its counts and checksums.
+const FRR_GAUGES: &[&str] = &[
+    "deadTime",
+    "deadTimeMsecs",
+    "routerDeadIntervalTimerDueMsec",
+    "timerHelloInMsecs",
+    "upTime",
+    "upTimeInMsec",
+    "peerUptime",
+    "peerUptimeMsec",
+    "holdtimeMultplier",
+    "spfExecutedCounter",
+    "spfLastDurationMsecs",
+    "spfLastExecutedMsecs",
+    "spfTimerDueInMsecs",
+    "msgRcvd",
+    "msgSent",
+    "tableVersion",
+    "lsaRouterChecksum",
+    "lsaNetworkChecksum",
+    "lsaSummaryChecksum",
+    "lsaAsbrChecksum",
+    "lsaExternalChecksum",
+];
 /// Timers that run if they read like `00:00:07`, and are settings if they are a plain number.
 const TIMERS: &[&str] = &[
     "hello_timer",
@@ -165,6 +189,7 @@ pub(crate) fn is_volatile(path: &[Key], value: &Value) -> bool {
     }
     let Some(&key) = names.last().filter(|_| !value.is_boolean()) else { return false };
     if key.contains("uptime")
+        || FRR_GAUGES.contains(&key)
         || key.starts_with("time_since_")
         || key.starts_with("time_elapsed_")
         || key.ends_with("expires_in")

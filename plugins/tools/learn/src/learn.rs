@@ -1,8 +1,8 @@
-use netsluice_sdk::host::scripts;
-use netsluice_sdk::{Result, Schema, tool};
+use netsluice_sdk::host::{Device, scripts};
+use netsluice_sdk::{ErrorCode, Result, Schema, tool};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value, json};
 
 use crate::snapshots::Snapshots;
 
@@ -60,9 +60,28 @@ pub fn pyats_learn_feature(call: Learn) -> Result<Learned> {
 fn learn(device_name: &str, feature: &str, label: Option<&str>) -> Result<Model> {
     let snapshots = Snapshots::of(device_name, feature)?;
     let arguments = json!({"device": snapshots.device});
-    let model: Model = scripts::run("learn", &snapshots.feature, &arguments, TIMEOUT_SEC)?.report;
+    let model = match from_driver(&Device::open(&snapshots.device)?, &snapshots.feature)? {
+        Some(model) => model,
+        None => scripts::run("learn", &snapshots.feature, &arguments, TIMEOUT_SEC)?.report,
+    };
     if let Some(label) = label {
         snapshots.save(label, model.learned.get())?;
     }
     Ok(model)
+}
+
+/// The parsed output of each command that the driver names `learn_<feature>_1` and so on, if it does.
+fn from_driver(device: &Device, feature: &str) -> Result<Option<Model>> {
+    let commands =
+        (1..).map_while(|number| device.command_for(&format!("learn_{feature}_{number}")).ok());
+    let parsed =
+        commands.map(|command| device.parse::<Value>(&command).map(|output| (command, output)));
+    let outputs: Map<_, _> = parsed.collect::<Result<_>>()?;
+    let learned =
+        to_raw_value(&outputs).map_err(|cause| ErrorCode::PluginFailed.error(cause.to_string()))?;
+    Ok((!outputs.is_empty()).then_some(Model {
+        rejected_commands: Vec::new(),
+        learned,
+        also_learned: None,
+    }))
 }

@@ -3,6 +3,7 @@
 mod change;
 mod discovery;
 mod interfaces;
+mod ospf_detail;
 mod routing;
 mod system;
 
@@ -37,6 +38,8 @@ pub const SHOW: &[Command] = &[
     ("show ipv6 route", routing::ipv6_routes),
     ("show ip bgp", routing::bgp_table),
     ("show ip ospf", routing::ospf),
+    ("show ip ospf interface", ospf_detail::interfaces),
+    ("show ip ospf neighbor detail", ospf_detail::neighbors),
     ("show ip ospf interface brief", routing::ospf_interfaces),
     ("show ip ospf neighbor", routing::ospf_neighbors),
     ("show [ip] bgp [all] summary", routing::bgp_summary),
