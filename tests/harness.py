@@ -215,6 +215,10 @@ class Simulator(JsonLines):
     def received(self, device):
         return self.state(device)["received"]
 
+    def commands(self, device):
+        """What it received but for `exit`, since a spare connection logs out after its call has returned."""
+        return [line for line in self.received(device) if line != "exit"]
+
     def fault(self, fault, device=None):
         self.control(op="set_fault", fault=fault, device=device)
 

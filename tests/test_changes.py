@@ -109,10 +109,10 @@ def test_text_that_looks_dangerous_is_text_and_commands_are_refused(start):
     assert result["commands_applied"] == ["interface Gi4", "description do not delete; rack 4?"]
     assert " description do not delete; rack 4?" in running(lab)
 
-    sent = lab.received("r1")
+    sent = lab.commands("r1")
     for lines in (["interface Gi4", "do relo"], ["interface Gi4", "end", "wr era"], ["event manager applet x"]):
         assert configure(server, lines)["error_code"] == "COMMAND_DENIED"
-    assert lab.received("r1") == sent
+    assert lab.commands("r1") == sent
     # A refusal leaves the rollback point alone.
     assert roll_back(server)["checkpoint_id"] == result["checkpoint_id"]
 

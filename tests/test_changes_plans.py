@@ -30,10 +30,10 @@ def test_a_plan_shows_its_diff_and_changes_nothing(simulator, agent, os_name):
     assert running(lab) == before and "Planted" not in json.dumps(planned)
 
     first = server.ok("apply_change", plan_id=planned["plan_id"])
-    sent = lab.received("r1")
+    sent = lab.commands("r1")
     assert "uplink 7" in first["results"][0]["diff"]
     assert device["diff_source"] == "predicted" or device["diff"] == first["results"][0]["diff"]
-    assert server.ok("apply_change", plan_id=planned["plan_id"]) == first and lab.received("r1") == sent
+    assert server.ok("apply_change", plan_id=planned["plan_id"]) == first and lab.commands("r1") == sent
 
 
 def test_calls_that_overlap_apply_a_plan_once(lab, agent):

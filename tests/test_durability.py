@@ -134,9 +134,9 @@ def test_a_full_disk_refuses_writes_until_there_is_room(disk, lab):
 
     # Reads go on only while the log's last block has room for their records.
     wait_until(lambda: "error_code" in server.call(SHOW, device_name="r1", command="show clock"), "a full log")
-    count = len(lab.received("r1"))
+    count = len(lab.commands("r1"))
     assert server.call(SHOW, device_name="r1", command="show clock")["error_code"] == "STORAGE_FAILED"
-    assert len(lab.received("r1")) == count and server.task(finished["taskId"]) == finished
+    assert len(lab.commands("r1")) == count and server.task(finished["taskId"]) == finished
 
     disk.filler.unlink()
     done = server.finished_task(server.start_task(CONFIGURE, device_name="r1", config_commands=mixed("iosxe")))
