@@ -119,8 +119,12 @@ impl Gate {
 
     /// The testbed as it is now; empty if none was given.
     pub fn inventory(&self) -> Result<Arc<Inventory>> {
+        self.inventory_as_of(Instant::now())
+    }
+
+    fn inventory_as_of(&self, moment: Instant) -> Result<Arc<Inventory>> {
         let Some(testbed) = &self.testbed else { return Ok(self.known.read().0.clone()) };
-        let inventory = testbed.current()?;
+        let inventory = testbed.as_of(moment)?;
         if !Arc::ptr_eq(&inventory, &self.known.read().0) {
             let mut secrets = self.secrets.lock();
             secrets.extend(inventory.secrets().iter().map(|it| it.expose_secret().to_owned()));
@@ -132,13 +136,8 @@ impl Gate {
     /// The devices in the caller's scope.
     pub fn devices(&self, caller: &Caller) -> Result<Vec<Arc<Device>>> {
         self.require_testbed()?;
-        Ok(self
-            .inventory()?
-            .devices()
-            .iter()
-            .filter(|device| caller.may_use(&device.name))
-            .cloned()
-            .collect())
+        let inventory = self.inventory()?;
+        Ok(inventory.devices().iter().filter(|it| caller.may_use(&it.name)).cloned().collect())
     }
 
     /// A device outside the caller's scope is refused in the same words as one that does not exist.
@@ -260,11 +259,11 @@ impl Gate {
         caller: &Caller,
         device: Option<&str>,
         params: Value,
-        took: Duration,
+        started: Instant,
         failure: Option<&Error>,
     ) {
         // This also loads the testbed's passwords, if the call ended before it needed them.
-        let inventory = self.inventory().ok();
+        let (took, inventory) = (started.elapsed(), self.inventory_as_of(started).ok());
         let entry = device.zip(inventory).and_then(|(name, inventory)| inventory.find(name).ok());
         let device = entry
             .as_ref()

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use netsluice_api::Result;
 use parking_lot::Mutex;
@@ -21,25 +22,36 @@ struct State {
     environment: Environment,
     loaded: Option<Arc<Inventory>>,
     sources: Vec<Source>,
+    /// When the latest look at the files began.
+    checked: Instant,
 }
 
 impl Watched {
     /// Reads nothing yet.
     pub fn new(path: impl Into<PathBuf>, environment: Environment) -> Self {
-        Self {
-            path: path.into(),
-            state: Mutex::new(State { environment, loaded: None, sources: Vec::new() }),
-        }
+        let state =
+            State { environment, loaded: None, sources: Vec::new(), checked: Instant::now() };
+        Self { path: path.into(), state: Mutex::new(state) }
     }
 
     /// The inventory as the files now have it: the same `Arc` until one changes, at the cost of a `stat` for each.
     ///
     /// After a bad edit this fails rather than go on with devices that the operator may have meant to remove.
     pub fn current(&self) -> Result<Arc<Inventory>> {
+        self.as_of(Instant::now())
+    }
+
+    /// As [`Self::current`], but it may miss edits made after `moment`, and then costs no `stat`.
+    pub fn as_of(&self, moment: Instant) -> Result<Arc<Inventory>> {
         let mut state = self.state.lock();
+        if let Some(inventory) = state.loaded.as_ref().filter(|_| state.checked > moment) {
+            return Ok(inventory.clone());
+        }
+        let began = Instant::now();
         if state.environment.refresh()? || !state.sources.iter_mut().all(Source::is_unchanged) {
             state.loaded = None;
         }
+        state.checked = began;
         if let Some(inventory) = &state.loaded {
             return Ok(inventory.clone());
         }

@@ -140,7 +140,7 @@ impl Runtime {
             caller,
             given_device.as_deref(),
             params,
-            started.elapsed(),
+            started,
             result.as_ref().err(),
         );
         result.map_err(|error| with_family_keys(error, caller, known.as_deref(), given_device))
