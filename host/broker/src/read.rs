@@ -9,7 +9,7 @@ use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_gate::{Caller, Lane, subject};
 use netsluice_inventory::Device;
 use netsluice_policy::{Class, Command};
-use netsluice_terminal::{Limits, Reply};
+use netsluice_terminal::{Limits, Manner, Reply};
 
 use crate::parse::{ask, compact, is_empty_object, is_json, prefers_text};
 use crate::{Broker, Driver, Engine, Question};
@@ -244,16 +244,13 @@ impl Read<'_> {
         let (gate, name) = (&self.broker.gate, &self.device.name);
         let limits =
             Limits { timeout: self.options.timeout.min(MAX_TIMEOUT), max_bytes: MAX_OUTPUT_BYTES };
+        let interrupt_after = command.endless.then_some(ENDLESS_RUN);
+        let manner = Manner { interrupt_after, shows_log: command.keeps_syslog };
         let audited = gate.redact(&self.driver.secrets, line);
         loop {
             let mut lease = self.broker.lease(self.caller, self.device).await?;
             gate.audit.send(Some(self.caller), name, &audited)?;
-            let reply = if command.endless {
-                lease.run_for(line, ENDLESS_RUN, limits).await
-            } else {
-                lease.run(line, limits).await
-            };
-            match reply {
+            match lease.run_in(manner, line, limits).await {
                 // The device had closed the idle session. The next lease is a new connection.
                 Err(error) if error.code == ErrorCode::DeviceUnreachable && lease.reused => {
                     lease.discard()

@@ -22,11 +22,20 @@ pub struct Answer {
     pub reply: String,
 }
 
+/// How a read differs from most.
+#[derive(Clone, Copy, Default)]
+pub struct Manner {
+    /// For a command that may never end: when Ctrl-C is pressed.
+    pub interrupt_after: Option<Duration>,
+    /// Log messages are its answer, so they stay in it even where the profile does not say so.
+    pub shows_log: bool,
+}
+
 /// Lines that can be typed as they are, so that nothing is refused halfway.
 pub(crate) struct Script<'a> {
     lines: Vec<(&'a str, Vec<u8>, Purpose)>,
     answers: Vec<(&'a Pattern, Vec<u8>)>,
-    pub interrupt_after: Option<Duration>,
+    manner: Manner,
 }
 
 impl Script<'_> {
@@ -42,11 +51,11 @@ pub(crate) struct Outcome {
 }
 
 impl Terminal {
-    pub fn prepare_read<'a>(&self, line: &'a str) -> Result<Script<'a>> {
+    pub fn prepare_read<'a>(&self, line: &'a str, manner: Manner) -> Result<Script<'a>> {
         Ok(Script {
             lines: vec![(line, keys::command(line, &self.profile)?, Purpose::Read)],
             answers: Vec::new(),
-            interrupt_after: None,
+            manner,
         })
     }
 
@@ -74,7 +83,7 @@ impl Terminal {
         Ok(Script {
             lines: text.split('\n').enumerate().map(line).collect::<Result<_>>()?,
             answers: answers.iter().map(answer).collect::<Result<_>>()?,
-            interrupt_after: None,
+            manner: Manner::default(),
         })
     }
 
@@ -114,10 +123,12 @@ impl Terminal {
         purpose: Purpose,
         script: &Script<'_>,
     ) -> Result<Outcome> {
-        let Script { answers, interrupt_after, .. } = script;
+        let Script { answers, manner, .. } = script;
         let expected: Vec<&Pattern> = answers.iter().map(|(question, _)| *question).collect();
         let mut exchange = Exchange::begin(self, line, keys, purpose).await?;
-        exchange.interrupt_at = interrupt_after.and_then(|after| Instant::now().checked_add(after));
+        exchange.interrupt_at =
+            manner.interrupt_after.and_then(|after| Instant::now().checked_add(after));
+        exchange.shows_log |= manner.shows_log;
         loop {
             let question = match exchange.wait(&expected).await? {
                 End::Question(question) => question,

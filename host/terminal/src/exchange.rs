@@ -85,6 +85,8 @@ pub(crate) struct Exchange<'a> {
     paged: Option<(PagerKey, usize)>,
     /// When to press Ctrl-C.
     pub interrupt_at: Option<Instant>,
+    /// Whether log messages are the answer.
+    pub shows_log: bool,
 }
 
 impl<'a> Exchange<'a> {
@@ -103,6 +105,8 @@ impl<'a> Exchange<'a> {
         });
         link.press(keys).await?;
         let echo = Some(Echo::new(line));
+        let syslog = terminal.profile.syslog.as_ref().filter(|_| purpose == Purpose::Read);
+        let shows_log = syslog.is_some_and(|syslog| syslog.shown_by.is_match(line));
         Ok(Self {
             terminal,
             line,
@@ -115,6 +119,7 @@ impl<'a> Exchange<'a> {
             doubt: None,
             paged: None,
             interrupt_at: None,
+            shows_log,
         })
     }
 
@@ -194,7 +199,6 @@ impl<'a> Exchange<'a> {
 
     /// The output so far, without the prompt and what is not an answer.
     pub fn reply(self) -> Result<Reply> {
-        let shows_log = self.shows_log();
         let Terminal { link, profile, prompt, .. } = self.terminal;
         let mut bytes = link.screen.take();
         let mut notices = Vec::new();
@@ -216,7 +220,7 @@ impl<'a> Exchange<'a> {
             }
         }
         set_aside(&mut bytes.drain(..self.start).collect(), &mut notices, profile);
-        if !shows_log {
+        if !self.shows_log {
             set_aside(&mut bytes, &mut notices, profile);
         }
         let written = bytes.trim_ascii_end().len();
@@ -238,12 +242,6 @@ impl<'a> Exchange<'a> {
             notices,
             question: None,
         })
-    }
-
-    fn shows_log(&self) -> bool {
-        let syslog = self.terminal.profile.syslog.as_ref();
-        self.purpose == Purpose::Read
-            && syslog.is_some_and(|syslog| syslog.shown_by.is_match(self.line))
     }
 
     fn follow_echo(&mut self) {
@@ -347,7 +345,7 @@ impl<'a> Exchange<'a> {
             }
             Purpose::OpenText => (pace.patience, Step::AwaitText),
             // A message may have taken the prompt's place.
-            Purpose::Read if self.resting().buried && !self.shows_log() => {
+            Purpose::Read if self.resting().buried && !self.shows_log => {
                 (pace.patience, Step::Nudge(Doubt { start: text.len(), line: prompt.text.clone() }))
             }
             // The prompt may have come, and then a message that the driver does not know.

@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use netsluice_api::Result;
 
-pub use dialogue::Answer;
+pub use dialogue::{Answer, Manner};
 pub use profile::{Pattern, Profile};
 pub use reply::{Complaint, ComplaintKind, Reply};
 pub use session::Session;

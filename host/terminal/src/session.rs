@@ -8,7 +8,7 @@ use netsluice_inventory::{CliConnection, CliProtocol};
 use netsluice_transport::{Dialer, ExecOutput, SshConnection, Stream};
 use tokio::time::timeout;
 
-use crate::dialogue::{Answer, Script};
+use crate::dialogue::{Answer, Manner, Script};
 use crate::exchange::Terminal;
 use crate::login::Context;
 use crate::profile::Profile;
@@ -127,33 +127,24 @@ impl Session {
 
     /// Runs a command that shows something and leaves the prompt as it is. A question is declined, and is an error.
     pub async fn run(&mut self, line: &str, limits: Limits) -> Result<Reply> {
-        self.read(line, None, limits).await
+        self.read(line, Manner::default(), limits).await
     }
 
-    /// As [`Self::run`], for a command that may never end: Ctrl-C is pressed after `duration`.
-    pub async fn run_for(
-        &mut self,
-        line: &str,
-        duration: Duration,
-        limits: Limits,
-    ) -> Result<Reply> {
-        let mut reply = self.read(line, Some(duration), limits).await?;
+    /// As [`Self::run`], for a command that may need other handling.
+    pub async fn run_in(&mut self, manner: Manner, line: &str, limits: Limits) -> Result<Reply> {
+        let mut reply = self.read(line, manner, limits).await?;
         // A terminal echoes the key, and the command's summary follows on the same line or the next.
-        if let Some(at) = memchr::memmem::rfind(&reply.bytes, b"\n^C") {
+        if manner.interrupt_after.is_some()
+            && let Some(at) = memchr::memmem::rfind(&reply.bytes, b"\n^C")
+        {
             reply.bytes.drain(at + 1..at + 3);
         }
         Ok(reply)
     }
 
-    async fn read(
-        &mut self,
-        line: &str,
-        interrupt_after: Option<Duration>,
-        limits: Limits,
-    ) -> Result<Reply> {
+    async fn read(&mut self, line: &str, manner: Manner, limits: Limits) -> Result<Reply> {
         let Some(terminal) = &self.terminal else { return self.exec(line, limits).await };
-        let mut script = terminal.prepare_read(line)?;
-        script.interrupt_after = interrupt_after;
+        let script = terminal.prepare_read(line, manner)?;
         let mut reply = self.perform(script, limits).await?;
         if let Some(question) = reply.question {
             let reason = format!("it asked \"{question}\", which was declined");

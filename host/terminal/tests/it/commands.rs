@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use netsluice_api::ErrorCode;
-use netsluice_terminal::{ComplaintKind, Limits, Mode};
+use netsluice_terminal::{ComplaintKind, Limits, Manner, Mode};
 
 use crate::peer::Device;
 use crate::{LIMITS, text};
@@ -224,13 +224,26 @@ async fn a_probe_finds_a_frozen_peer() {
 }
 
 #[tokio::test]
+async fn log_messages_stay_when_the_caller_knows_them_for_the_answer() {
+    let device = Device::ios().on("show faults", &format!("show faults\na\n{LOG}\nb\nr1#"));
+    let mut session = device.open().await.unwrap();
+    let manner = Manner { shows_log: true, ..Manner::default() };
+    let reply = session.run_in(manner, "show faults", LIMITS).await.unwrap();
+    assert_eq!(text(&reply), format!("a\n{LOG}\nb\n"));
+}
+
+#[tokio::test]
 async fn a_command_that_never_ends_is_interrupted() {
     let device = Device::ios().on("ping x", "ping x\nreply\n<key>^C\n1 received\nr1#");
     let reply = device
         .open()
         .await
         .unwrap()
-        .run_for("ping x", Duration::from_millis(5), LIMITS)
+        .run_in(
+            Manner { interrupt_after: Some(Duration::from_millis(5)), shows_log: false },
+            "ping x",
+            LIMITS,
+        )
         .await
         .unwrap();
     assert_eq!(text(&reply), "reply\n\n1 received\n");
