@@ -6,7 +6,7 @@ from typing import Any
 
 def to_json(value: object) -> str:
     try:
-        return json.dumps(value, default=_plain, separators=(",", ":"), allow_nan=False)
+        return _ENCODER.encode(value)
     except (TypeError, ValueError):
         return json.dumps(_tidy(value), default=_plain, separators=(",", ":"))
 
@@ -20,6 +20,9 @@ def _plain(value: Any) -> object:
     if isinstance(value, (set, frozenset)):
         return sorted(value, key=str)
     return value.to_dict() if hasattr(value, "to_dict") else str(value)
+
+
+_ENCODER = json.JSONEncoder(default=_plain, separators=(",", ":"), allow_nan=False)
 
 
 def _tidy(value: object) -> object:

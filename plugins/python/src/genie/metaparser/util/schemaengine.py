@@ -89,6 +89,7 @@ class _Keys:
     """The keys of one dictionary schema, sorted by how they are matched."""
 
     def __init__(self, schema: dict[Value, Value]) -> None:
+        self.source = dict(schema)
         self.literal: dict[Value, Value] = {}
         self.patterns: list[tuple[Value, Value]] = []
         self.required: set[Value] = set()
@@ -106,11 +107,23 @@ class _Keys:
                 self.literal.setdefault(inner, value)
 
 
+_MAX_KNOWN_SCHEMAS = 20_000
+_known_keys: dict[int, _Keys] = {}
+
+
+def _keys_of(schema: dict[Value, Value]) -> _Keys:
+    """Sorting a schema's keys takes longer than most parses, so it is done again only if the schema has changed."""
+    keys = _known_keys.get(id(schema))
+    if keys is None or keys.source != schema:
+        if len(_known_keys) >= _MAX_KNOWN_SCHEMAS:
+            _known_keys.clear()
+        keys = _known_keys[id(schema)] = _Keys(schema)
+    return keys
+
+
 class _Checker:
     def __init__(self, allow_unknown_keys: bool) -> None:
         self.allow_unknown_keys = allow_unknown_keys
-        # A table's rows share one schema, so its keys are sorted once. Holding the schema keeps its id unique.
-        self.keys: dict[int, tuple[_Keys, object]] = {}
 
     def check(self, schema: Value, data: Value) -> Value:
         if isinstance(schema, type):
@@ -118,7 +131,7 @@ class _Checker:
                 raise SchemaTypeError(f"{data!r} is not of type {schema.__name__}")
             return data
         if isinstance(schema, dict):
-            return self.check_dict(schema, self.check(dict, data))
+            return self.check_dict(schema, data if type(data) is dict else self.check(dict, data))
         if isinstance(schema, Schema):
             return schema.apply(data, self)
         if callable(schema):
@@ -128,28 +141,28 @@ class _Checker:
         return data
 
     def check_dict(self, schema: dict[Value, Value], data: dict[Value, Value]) -> dict[Value, Value]:
-        if id(schema) not in self.keys:
-            self.keys[id(schema)] = (_Keys(schema), schema)
-        keys = self.keys[id(schema)][0]
-
-        missing = [*keys.required.difference(data)]
-        missing += [pattern for pattern in keys.required_patterns if not any(self.fits(pattern, key) for key in data)]
+        keys = _keys_of(schema)
+        missing = [*keys.required.difference(data)] if keys.required else []
+        for pattern in keys.required_patterns:
+            if not any(self.fits(pattern, key) for key in data):
+                missing.append(pattern)
         if missing:
             raise SchemaMissingKeyError(f"Missing keys: {missing}")
 
-        checked = {}
+        checked, literal = dict(data), keys.literal
         for key, value in data.items():
-            expected = keys.literal[key] if key in keys.literal else self.schema_for(key, keys)
-            try:
-                checked[key] = value if type(value) is expected else self.check(expected, value)
-            except SchemaError as error:
-                error.path.insert(0, key)
-                raise
+            expected = literal[key] if key in literal else self.schema_for(key, keys)
+            if type(value) is not expected:
+                try:
+                    checked[key] = self.check(expected, value)
+                except SchemaError as error:
+                    error.path.insert(0, key)
+                    raise
         return checked
 
     def schema_for(self, key: Value, keys: _Keys) -> Value:
         for pattern, schema in keys.patterns:
-            if self.fits(pattern, key):
+            if type(pattern) is Any or self.fits(pattern, key):
                 return schema
         if self.allow_unknown_keys:
             return object
