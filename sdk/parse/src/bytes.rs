@@ -5,18 +5,55 @@
 use std::hash::Hasher;
 
 const ONES: u64 = u64::MAX / 0xff;
+const TOP_BITS: u64 = ONES << 7;
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Sets the top bit of the first byte below `limit`, if there is one, and maybe of later bytes.
 #[inline(always)]
 pub(crate) fn below(word: u64, limit: u8) -> u64 {
-    word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7)
+    word.wrapping_sub(ONES * u64::from(limit)) & !word & TOP_BITS
 }
 
 /// As [`below`], for the first byte that equals `byte`.
 #[inline(always)]
 pub(crate) fn equal(word: u64, byte: u8) -> u64 {
     below(word ^ (ONES * u64::from(byte)), 1)
+}
+
+/// Sets the top bit of every byte from `low` to `high`, which are ASCII.
+#[inline(always)]
+pub(crate) fn within(word: u64, low: u8, high: u8) -> u64 {
+    let ascii = word & !TOP_BITS;
+    let at_least = |limit: u8| ascii + ONES * u64::from(0x80 - limit);
+    at_least(low) & !at_least(high + 1) & !word & TOP_BITS
+}
+
+/// How many leading bytes `marks` picks out. It must be exact, as [`within`] is.
+#[inline(always)]
+pub(crate) fn span(bytes: &[u8], marks: impl Fn(u64) -> u64) -> usize {
+    position(bytes, |word| !marks(word) & TOP_BITS)
+}
+
+/// How often a byte occurs, which is ASCII and not zero.
+#[inline(always)]
+pub(crate) fn count(bytes: &[u8], byte: u8) -> u32 {
+    let in_word = |word| within(word, byte, byte).count_ones();
+    let words = bytes.as_chunks().0.iter();
+    words.fold(in_word(tail(bytes)), |sum, word| sum + in_word(u64::from_le_bytes(*word)))
+}
+
+/// How many leading bytes two texts share.
+#[inline(always)]
+pub(crate) fn shared_length(left: &[u8], right: &[u8]) -> usize {
+    let most = left.len().min(right.len());
+    let mut at = 0;
+    loop {
+        let difference = first_word(&left[at..]) ^ first_word(&right[at..]);
+        at += (difference.trailing_zeros() / 8) as usize;
+        if difference != 0 || at >= most {
+            return at.min(most);
+        }
+    }
 }
 
 /// Where the first byte that `marks` picks out is, or else the length.
@@ -56,13 +93,7 @@ fn tail(bytes: &[u8]) -> u64 {
 
 #[inline(always)]
 pub(crate) fn starts_with(bytes: &[u8], prefix: &[u8]) -> bool {
-    let Some(start) = bytes.get(..prefix.len()) else { return false };
-    for (left, right) in start.as_chunks().0.iter().zip(prefix.as_chunks().0) {
-        if u64::from_le_bytes(*left) != u64::from_le_bytes(*right) {
-            return false;
-        }
-    }
-    tail(start) == tail(prefix)
+    shared_length(bytes, prefix) == prefix.len()
 }
 
 /// The [`Mixer`] hash of some bytes.
@@ -111,6 +142,13 @@ mod tests {
                 position(&bytes, |word| below(word, 4) | equal(word, b'0')),
                 expected.unwrap_or(bytes.len())
             );
+
+            assert_eq!(
+                span(&bytes, |word| within(word, 1, b'z')),
+                bytes.iter().take_while(|byte| (1..=b'z').contains(byte)).count()
+            );
+
+            assert_eq!(count(&bytes, 3) as usize, bytes.iter().filter(|&&byte| byte == 3).count());
 
             let mut prefix = bytes[..rng.usize(..=bytes.len())].to_vec();
             assert!(starts_with(&bytes, &prefix));

@@ -84,7 +84,7 @@ fn expand_with(name: &str, long_form: fn(&str) -> Option<&'static str>) -> Cow<'
     }
     if !name.starts_with(|first: char| first.is_ascii_lowercase())
         && !name.contains(' ')
-        && !name.contains("ethernet")
+        && !name.as_bytes().array_windows().any(|word| word == b"ethernet")
     {
         return name.into();
     }

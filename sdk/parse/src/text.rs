@@ -1,6 +1,6 @@
 //! Small questions about captured text.
 
-use crate::bytes::{equal, position};
+use crate::bytes::{count, equal, position, span, within};
 
 /// The items of a list separated by commas.
 pub fn items(list: &str) -> impl Iterator<Item = &str> {
@@ -45,7 +45,24 @@ pub fn split_at_mark(text: &str, mark: u8) -> Option<(&str, &str)> {
 
 #[inline]
 pub fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+    !text.is_empty() && digits(text.as_bytes()) == text.len()
+}
+
+/// How many digits come first.
+#[inline(always)]
+pub(crate) fn digits(bytes: &[u8]) -> usize {
+    span(bytes, |word| within(word, b'0', b'9'))
+}
+
+/// How many bytes come first that an IP or MAC address could hold.
+#[inline(always)]
+pub(crate) fn address_bytes(bytes: &[u8]) -> usize {
+    span(bytes, |word| {
+        within(word, b'0', b':')
+            | within(word, b'.', b'.')
+            | within(word, b'a', b'f')
+            | within(word, b'A', b'F')
+    })
 }
 
 /// Whether the text holds only letters, digits, underscores, white space and this punctuation.
@@ -58,14 +75,10 @@ pub fn is_plain(text: &str, punctuation: &str) -> bool {
 
 /// Whether the word has the look of an IPv4 or IPv6 address, with or without a mask or a zone.
 pub fn is_address(word: &str) -> bool {
-    let length = position(word.as_bytes(), |word| equal(word, b'%') | equal(word, b'/'));
-    let (mut dots, mut colons, mut is_hex) = (0, 0, true);
-    for &byte in &word.as_bytes()[..length] {
-        dots += usize::from(byte == b'.');
-        colons += usize::from(byte == b':');
-        is_hex &= byte.is_ascii_hexdigit() | (byte == b'.') | (byte == b':');
-    }
-    is_hex && (dots == 3 || colons > 2 || (colons == 2 && word.contains("::")))
+    let (address, after) = word.as_bytes().split_at(address_bytes(word.as_bytes()));
+    let colons = || count(address, b':');
+    matches!(after, [] | [b'%' | b'/', ..])
+        && (count(address, b'.') == 3 || colons() > 2 || (colons() == 2 && word.contains("::")))
 }
 
 #[cfg(test)]

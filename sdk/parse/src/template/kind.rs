@@ -1,7 +1,8 @@
 //! What a capture fits, and what it stores.
 
 use crate::Value;
-use crate::bytes::{below, position};
+use crate::bytes::{below, count, position};
+use crate::text::{address_bytes, digits};
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
@@ -79,28 +80,26 @@ impl Kind {
 impl Form {
     /// How many leading bytes could belong to this form.
     pub(super) fn run(self, bytes: &[u8]) -> usize {
-        fn count(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
+        fn leading(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
             bytes.iter().position(|&byte| !belongs(byte)).unwrap_or(bytes.len())
         }
         match self {
             Self::Word | Self::Lower => position(bytes, |word| below(word, b' ' + 1)),
-            Self::Int | Self::Digits => count(bytes, |byte| byte.is_ascii_digit()),
+            Self::Int | Self::Digits => digits(bytes),
             Self::Float | Self::Decimal | Self::Ipv4 => {
-                count(bytes, |byte| byte.is_ascii_digit() || byte == b'.')
+                leading(bytes, |byte| byte.is_ascii_digit() || byte == b'.')
             }
             Self::Alnum | Self::Flag => {
-                count(bytes, |byte| byte.is_ascii_alphanumeric() || byte == b'_')
+                leading(bytes, |byte| byte.is_ascii_alphanumeric() || byte == b'_')
             }
-            Self::Ip | Self::Mac => {
-                count(bytes, |byte| byte.is_ascii_hexdigit() || matches!(byte, b'.' | b':'))
-            }
-            Self::Prefix => {
-                count(bytes, |byte| byte.is_ascii_hexdigit() || matches!(byte, b'.' | b':' | b'/'))
-            }
+            Self::Ip | Self::Mac => address_bytes(bytes),
+            Self::Prefix => leading(bytes, |byte| {
+                byte.is_ascii_hexdigit() || matches!(byte, b'.' | b':' | b'/')
+            }),
             Self::Age => {
-                count(bytes, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b':'))
+                leading(bytes, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b':'))
             }
-            Self::Interface => count(bytes, |byte| {
+            Self::Interface => leading(bytes, |byte| {
                 byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b':' | b'/' | b'-' | b'_')
             }),
         }
@@ -109,7 +108,7 @@ impl Form {
     /// Whether a run has the shape of this form. Addresses are not checked for range: people
     /// disguise them in saved output.
     pub(super) fn accepts(self, run: &[u8]) -> bool {
-        let count = |mark| run.iter().filter(|&&byte| byte == mark).count();
+        let count = |mark| count(run, mark);
         let starts_with_digit = || run.first().is_some_and(u8::is_ascii_digit);
         let ends_with_digit = || run.last().is_some_and(u8::is_ascii_digit);
         match self {

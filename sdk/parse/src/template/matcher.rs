@@ -6,7 +6,7 @@ use super::Template;
 use super::compile::{Place, Step};
 use super::kind::Kind;
 use crate::Value;
-use crate::bytes::starts_with;
+use crate::bytes::{shared_length, starts_with};
 
 const MAX_CAPTURES: usize = 16;
 
@@ -23,20 +23,27 @@ pub struct Match<'a> {
     text: &'a str,
     spans: [Span; MAX_CAPTURES],
     count: usize,
+    /// The steps that matching may still take.
+    budget: usize,
 }
 
 impl<'a> Match<'a> {
     #[inline(always)]
     pub(crate) fn new(template: &'static Template, text: &'a str) -> Self {
-        Self { steps: template.steps(), text, spans: [Span::default(); MAX_CAPTURES], count: 0 }
+        let spans = [Span::default(); MAX_CAPTURES];
+        Self { steps: template.steps(), text, spans, count: 0, budget: 0 }
     }
 
     #[inline(always)]
     pub(crate) fn fits(&mut self, budget: &Cell<usize>) -> bool {
-        u16::try_from(self.text.len()).is_ok() && self.run(0, 0, 0, budget) && budget.get() > 0
+        self.budget = budget.get();
+        let fits = u16::try_from(self.text.len()).is_ok() && self.run(0, 0, 0);
+        budget.set(self.budget);
+        fits && self.budget > 0
     }
 
     /// The capture of this name, unless it is in a group that was not taken.
+    #[inline(never)]
     pub fn find(&self, name: &str) -> Option<&'a str> {
         self.capture(name).map(|(kind, text)| match kind {
             Kind::Constant(constant) => constant,
@@ -54,6 +61,7 @@ impl<'a> Match<'a> {
     }
 
     /// The capture of this name, typed as the template says.
+    #[inline(never)]
     pub fn value(&self, name: &str) -> Value<'a> {
         self.capture(name).map_or(Value::Absent, |(kind, text)| kind.value(text))
     }
@@ -70,6 +78,7 @@ impl<'a> Match<'a> {
         }
     }
 
+    #[inline(always)]
     fn capture(&self, wanted: &str) -> Option<(Kind, &'a str)> {
         self.spans[..self.count].iter().find_map(|span| match self.steps[usize::from(span.step)] {
             Step::Capture { name, kind, .. }
@@ -87,16 +96,11 @@ impl<'a> Match<'a> {
     }
 
     /// Whether the steps from `step` fit the text from `at`, given `count` captures so far.
-    fn run(
-        &mut self,
-        mut step: usize,
-        mut at: usize,
-        mut count: usize,
-        budget: &Cell<usize>,
-    ) -> bool {
+    // A fifth argument would go through memory in the sandbox, and stall every call.
+    fn run(&mut self, mut step: usize, mut at: usize, mut count: usize) -> bool {
         let bytes = self.text.as_bytes();
-        let Some(left) = budget.get().checked_sub(1) else { return false };
-        budget.set(left);
+        let Some(left) = self.budget.checked_sub(1) else { return false };
+        self.budget = left;
         while let Some(current) = self.steps.get(step) {
             let rest = &bytes[at..];
             match *current {
@@ -113,7 +117,7 @@ impl<'a> Match<'a> {
                     continue;
                 }
                 Step::Otherwise(target) => {
-                    if self.run(step + 1, at, count, budget) {
+                    if self.run(step + 1, at, count) {
                         return true;
                     }
                     step = target;
@@ -130,9 +134,7 @@ impl<'a> Match<'a> {
                     count = self.record(step, at, end, count);
                     at = end;
                 }
-                Step::Capture { kind, .. } => {
-                    return self.try_lengths(kind, step, at, count, budget);
-                }
+                Step::Capture { .. } => return self.try_lengths(step, at, count),
             }
             step += 1;
         }
@@ -142,14 +144,8 @@ impl<'a> Match<'a> {
 
     /// Tries each length that a capture could have, until the steps after it fit.
     #[inline(never)]
-    fn try_lengths(
-        &mut self,
-        kind: Kind,
-        step: usize,
-        at: usize,
-        count: usize,
-        budget: &Cell<usize>,
-    ) -> bool {
+    fn try_lengths(&mut self, step: usize, at: usize, count: usize) -> bool {
+        let Step::Capture { kind, .. } = self.steps[step] else { return false };
         let (text, next) = (self.text, self.steps.get(step + 1));
         let rest = &text.as_bytes()[at..];
         let may_end = |length: usize| match next {
@@ -159,27 +155,25 @@ impl<'a> Match<'a> {
             }
             Some(_) => text.is_char_boundary(at + length),
         };
+        let longest = match kind {
+            Kind::Run(form) => form.run(rest),
+            Kind::Text { .. } if next.is_some() => rest.len(),
+            _ => 0,
+        };
+        self.budget = self.budget.saturating_sub(longest / 8);
         let mut rest_fits = |length: usize| {
             let count = self.record(step, at, at + length, count);
-            self.run(step + 1, at + length, count, budget)
+            self.run(step + 1, at + length, count)
         };
-        let spend = |steps: usize| budget.set(budget.get().saturating_sub(steps));
         match kind {
-            Kind::Run(form) => {
-                let longest = form.run(rest);
-                spend(longest / 8);
-                (1..=longest).rev().any(|length| {
-                    may_end(length) && form.accepts(&rest[..length]) && rest_fits(length)
-                })
-            }
+            Kind::Run(form) => (1..=longest).rev().any(|length| {
+                may_end(length) && form.accepts(&rest[..length]) && rest_fits(length)
+            }),
             Kind::Text { may_be_empty, .. } if next.is_none() => {
                 (may_be_empty || !rest.is_empty()) && rest_fits(rest.len())
             }
-            Kind::Text { may_be_empty, .. } => {
-                spend(rest.len() / 8);
-                (usize::from(!may_be_empty)..=rest.len())
-                    .any(|length| may_end(length) && rest_fits(length))
-            }
+            Kind::Text { may_be_empty, .. } => (usize::from(!may_be_empty)..=longest)
+                .any(|length| may_end(length) && rest_fits(length)),
             Kind::OneOf(choices) => {
                 choices.split('|').filter_map(|choice| literal_length(choice, rest)).any(rest_fits)
             }
@@ -211,10 +205,19 @@ fn blank_length(bytes: &[u8]) -> usize {
 /// How many leading bytes the literal fits.
 #[inline(always)]
 fn literal_length(literal: &str, bytes: &[u8]) -> Option<usize> {
-    if starts_with(bytes, literal.as_bytes()) {
-        let blanks = if literal.ends_with(' ') { blank_length(&bytes[literal.len()..]) } else { 0 };
-        return Some(literal.len() + blanks);
+    let shared = shared_length(literal.as_bytes(), bytes);
+    let is_at_blank = bytes.get(shared).is_some_and(u8::is_ascii_whitespace);
+    match (shared == literal.len(), is_at_blank) {
+        (true, true) if literal.ends_with(' ') => Some(shared + blank_length(&bytes[shared..])),
+        (true, _) => Some(shared),
+        (false, true) => loose_length(literal, bytes),
+        (false, false) => None,
     }
+}
+
+/// As [`literal_length`], where the white space differs.
+#[inline(never)]
+fn loose_length(literal: &str, bytes: &[u8]) -> Option<usize> {
     let mut at = 0;
     for wanted in literal.bytes() {
         if !fits(wanted, *bytes.get(at)?) {

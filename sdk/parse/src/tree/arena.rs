@@ -10,6 +10,7 @@ use crate::bytes::{Mixer, starts_with};
 const NONE: u32 = u32::MAX;
 /// A container with more members than this finds them through the index, not by walking its chain.
 const WALKED_MEMBERS: u32 = 48;
+const FILTER_WORDS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Shape {
@@ -25,7 +26,7 @@ struct Container {
     last: u32,
     count: u32,
     /// A Bloom filter of the keys, which spares most new keys a walk.
-    filter: [u64; 2],
+    filter: [u64; FILTER_WORDS],
     /// The member that was last asked for as a container, as it tends to be asked for again.
     recent: u32,
 }
@@ -65,7 +66,7 @@ impl Arena {
             first: NONE,
             last: NONE,
             count: 0,
-            filter: [0; 2],
+            filter: [0; FILTER_WORDS],
             recent: NONE,
         });
         self.containers.len() as u32 - 1
@@ -80,6 +81,7 @@ impl Arena {
     }
 
     /// The container under this key. Anything of another shape there is replaced.
+    #[inline(never)]
     pub fn container(&mut self, parent: u32, key: &Key, shape: Shape) -> u32 {
         let recent = self.containers[parent as usize].recent;
         let found = if recent != NONE && self.is_named(recent, key) {
@@ -134,8 +136,8 @@ impl Arena {
     #[inline(always)]
     pub fn find(&self, parent: u32, key: &Key) -> Option<u32> {
         let owner = &self.containers[parent as usize];
-        let [low, high] = filter_bits(key.hash);
-        if owner.filter[0] & low == 0 || owner.filter[1] & high == 0 {
+        let (word, bits) = filter_bits(key.hash);
+        if owner.filter[word] & bits != bits {
             return None;
         }
         self.search(parent, key)
@@ -214,8 +216,8 @@ impl Arena {
             NONE => owner.first = id,
             previous => self.members[previous as usize].next = id,
         }
-        let [low, high] = filter_bits(hash);
-        owner.filter = [owner.filter[0] | low, owner.filter[1] | high];
+        let (word, bits) = filter_bits(hash);
+        owner.filter[word] |= bits;
         owner.count += 1;
         if key.is_some() && owner.count > WALKED_MEMBERS {
             let is_newly_large = owner.count == WALKED_MEMBERS + 1;
@@ -261,8 +263,10 @@ impl Arena {
     }
 }
 
-fn filter_bits(hash: u32) -> [u64; 2] {
-    [1 << (hash % 64), 1 << (hash / 64 % 64)]
+/// Which word of a filter stands for this hash, and which of its bits.
+fn filter_bits(hash: u32) -> (usize, u64) {
+    let bit = |shift: u32| 1 << ((hash >> shift) % 64);
+    (hash as usize % FILTER_WORDS, bit(8) | bit(14) | bit(20))
 }
 
 fn slot(parent: u32, hash: u32) -> u64 {

@@ -64,6 +64,7 @@ impl Tree {
 
 impl<'t> Node<'t> {
     /// The object under this key, made if need be.
+    #[inline(always)]
     pub fn at(self, key: &str) -> Self {
         self.container(key, Shape::Object)
     }
@@ -105,6 +106,7 @@ impl<'t> Node<'t> {
         self.arena.borrow_mut().store(self.id, None, &value.into());
     }
 
+    #[inline(always)]
     pub fn set<'v>(self, key: &str, value: impl Into<Value<'v>>) {
         self.store(key, &value.into());
     }
@@ -169,12 +171,13 @@ impl<'t> Node<'t> {
         self.id == NOWHERE
     }
 
-    #[inline(never)]
+    // Inlined, a literal key is escaped and hashed at compile time.
+    #[inline(always)]
     fn container(self, key: &str, shape: Shape) -> Self {
         Self { id: self.arena.borrow_mut().container(self.id, &Key::new(key), shape), ..self }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn store(self, key: &str, value: &Value) {
         self.arena.borrow_mut().store(self.id, Some(&Key::new(key)), value);
     }
