@@ -15,8 +15,8 @@ def lab(simulator):
     return simulator("--devices", 2, "--fault", "r2:slow-output=60000")
 
 
-def start_endless(server, lab):
-    task_id = server.start_task(SHOW, device_name="r2", command="show clock")
+def start_endless(server, lab, **options):
+    task_id = server.start_task(SHOW, **options, device_name="r2", command="show clock")
     wait_until(lambda: "show clock" in lab.received("r2"), "the command")
     return task_id
 
@@ -75,6 +75,29 @@ def test_queued_work_can_be_cancelled_and_the_store_is_capped(serve, lab):
         server.request("tasks/cancel", tasks=True, taskId=task_id)
         assert server.finished_task(task_id)["status"] == "cancelled"
     assert lab.state("r1")["logins"] == 0
+
+
+def test_one_token_cannot_use_up_another_s_tasks(serve, lab, netsluice):
+    server = serve(testbed=lab.testbed, PYATS_MCP_TASK_MAX="1")
+    greedy = netsluice("token", "add", "greedy").stdout.strip()
+    server.start_task(SHOW, greedy, device_name="r1", command="show clock")
+    with pytest.raises(RpcError, match="full"):
+        server.start_task(SHOW, greedy, device_name="r1", command="show clock")
+    own = server.start_task(SHOW, device_name="r1", command="show clock")
+    assert server.finished_task(own)["status"] == "completed"
+
+
+def test_removing_a_token_cancels_its_tasks_and_no_others(serve, lab, netsluice):
+    server = serve(testbed=lab.testbed)
+    leaked = netsluice("token", "add", "leaked").stdout.strip()
+    start_endless(server, lab, token=leaked)
+    server.start_task(SHOW, leaked, device_name="r2", command="show version")
+    other = server.start_task(SHOW, device_name="r2", command="show users")
+    assert netsluice("token", "remove", "leaked").returncode == 0
+    wait_until(lambda: len(server.audit("call")) == 2, "the tasks' ends")
+    assert {(call["identity"], call["error_code"]) for call in server.audit("call")} == {("leaked", "CANCELLED")}
+    assert server.task(other)["status"] == "working"
+    server.request("tasks/cancel", tasks=True, taskId=other)
 
 
 def test_a_finished_task_expires(serve, lab):

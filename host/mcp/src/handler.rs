@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use netsluice_api::manifest::Effect;
-use netsluice_gate::{Identity, Origin};
+use netsluice_gate::{Identity, Origin, ProgressSink};
 use netsluice_runtime::ToolListing;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, CancelTaskParams,
-    ContentBlock, CreateTaskResult, GetTaskParams, GetTaskResult, Implementation,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
-    ReadResourceResponse, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
-    ToolAnnotations, UpdateTaskParams,
+    ClientCapabilities, ContentBlock, CreateTaskResult, GetTaskParams, GetTaskResult,
+    Implementation, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
+    SubscriptionFilter, Tool, ToolAnnotations, UpdateTaskParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -40,6 +40,34 @@ impl Handler {
     pub fn new(server: Arc<Server>, identity: Arc<Identity>) -> Self {
         Self { server, identity, is_initialized: AtomicBool::new(false) }
     }
+
+    /// Starts a task, or else makes the call, which is cancelled if this future is dropped.
+    pub async fn call(
+        &self,
+        request: CallToolRequestParams,
+        client: Option<ClientCapabilities>,
+        progress: Option<ProgressSink>,
+    ) -> Answer<CallToolResponse> {
+        let (name, arguments) =
+            (request.name.into_owned(), request.arguments.unwrap_or_default().into());
+        if client.is_some_and(|client| client.supports_tasks())
+            && self.server.runtime.find_tool(&name).is_ok_and(|tool| tool.is_slow())
+        {
+            let task = self.server.start_task(self.identity.clone(), name, arguments)?;
+            return Ok(CallToolResponse::Task(CreateTaskResult::new(task)));
+        }
+
+        let cancel = CancellationToken::new();
+        let origin = Origin { identity: self.identity.clone(), cancel: cancel.clone(), progress };
+        let server = self.server.clone();
+        // Boxed where it is made, since spawning moves a future several times.
+        let call = async move { Box::pin(server.call(origin, &name, arguments)).await };
+        let _cancel_on_drop = cancel.drop_guard();
+        match self.server.work.spawn(call).await {
+            Ok(outcome) => Ok(tool_result(outcome.json, outcome.error.is_some()).into()),
+            Err(cause) => Err(ErrorData::internal_error(cause.to_string(), None)),
+        }
+    }
 }
 
 impl ServerHandler for Handler {
@@ -66,27 +94,10 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Answer<CallToolResponse> {
-        let (name, arguments) =
-            (request.name.into_owned(), request.arguments.unwrap_or_default().into());
-        if context.client_capabilities().is_some_and(|client| client.supports_tasks())
-            && self.server.runtime.find_tool(&name).is_ok_and(|tool| tool.is_slow())
-        {
-            let task = self.server.start_task(self.identity.clone(), name, arguments).await?;
-            return Ok(CallToolResponse::Task(CreateTaskResult::new(task)));
-        }
-
         let (progress, send_progress) = progress::channel(&context);
-        let cancel = CancellationToken::new();
-        let origin = Origin { identity: self.identity.clone(), cancel: cancel.clone(), progress };
-        let server = self.server.clone();
-        let call =
-            self.server.work.spawn(async move { server.call(origin, &name, arguments).await });
-        let _cancel_on_drop = cancel.drop_guard();
-        match context.ct.run_until_cancelled(async { tokio::join!(call, send_progress).0 }).await {
-            Some(Ok(outcome)) => Ok(tool_result(outcome.json, outcome.error.is_some()).into()),
-            Some(Err(cause)) => Err(ErrorData::internal_error(cause.to_string(), None)),
-            None => Err(ErrorData::internal_error("the call was cancelled", None)),
-        }
+        let call = self.call(request, context.client_capabilities(), progress);
+        let answer = context.ct.run_until_cancelled(async { tokio::join!(call, send_progress).0 });
+        answer.await.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?
     }
 
     async fn get_task(&self, request: GetTaskParams, _: Context) -> Answer<GetTaskResult> {

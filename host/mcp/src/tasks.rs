@@ -7,7 +7,7 @@ use std::time::Duration;
 use netsluice_api::ErrorCode;
 use netsluice_gate::{Gate, Identity, Origin};
 use netsluice_runtime::Outcome;
-use netsluice_store::{Shelf, StoreError, random_id};
+use netsluice_store::{Database, Shelf, StoreError, random_id};
 use parking_lot::Mutex;
 use rmcp::ErrorData;
 use rmcp::model::{DetailedTask, Task, TaskPayload, TaskStatus};
@@ -64,7 +64,7 @@ pub struct Tasks {
 
 impl Server {
     /// Returns once the task is on disk.
-    pub(crate) async fn start_task(
+    pub(crate) fn start_task(
         self: &Arc<Self>,
         identity: Arc<Identity>,
         tool: String,
@@ -143,12 +143,7 @@ impl Tasks {
             live.cancel.cancel();
             return Ok(());
         }
-        let request = |record: &mut Option<Record>| {
-            if let Some(Record { state: State::Working { cancel_requested, .. }, .. }) = record {
-                *cancel_requested = true;
-            }
-        };
-        self.shelf(owner).update(id, request).map_err(storage_failed)
+        self.shelf(owner).update(id, request_cancellation).map_err(storage_failed)
     }
 
     pub fn close_queue(&self) {
@@ -178,7 +173,7 @@ impl Tasks {
 
     fn create(&self, owner: &str, id: &str) -> Result<Record, ErrorData> {
         let _admission = self.admission.lock();
-        if self.gate.database.count(KIND).map_err(storage_failed)? >= self.max_tasks {
+        if self.shelf(owner).count().map_err(storage_failed)? >= self.max_tasks {
             let message =
                 format!("the task store is full at {} tasks (PYATS_MCP_TASK_MAX)", self.max_tasks);
             return Err(ErrorData::new(STORE_FULL, message, None));
@@ -289,6 +284,18 @@ impl Tasks {
             .with_status_message(message)
             .with_poll_interval_ms(POLL_INTERVAL.as_millis() as u64);
         DetailedTask::new(task, payload)
+    }
+}
+
+/// Has every process stop the owner's unfinished tasks, as [`Tasks::cancel`] would.
+pub(crate) fn cancel_all(database: &Database, owner: &str) -> Result<(), StoreError> {
+    let shelf = database.shelf(KIND, owner);
+    shelf.keys("")?.iter().try_for_each(|id| shelf.update(id, request_cancellation))
+}
+
+fn request_cancellation(record: &mut Option<Record>) {
+    if let Some(Record { state: State::Working { cancel_requested, .. }, .. }) = record {
+        *cancel_requested = true;
     }
 }
 

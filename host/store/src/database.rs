@@ -73,16 +73,6 @@ impl Database {
         })
     }
 
-    /// How many objects of one kind there are, over all owners.
-    pub fn count(&self, kind: &str) -> Result<u32> {
-        let sql = format!("SELECT count(*) FROM objects WHERE kind = ?1 AND {UNEXPIRED}");
-        self.with(|connection| {
-            Ok(connection
-                .prepare_cached(&sql)?
-                .query_row(params![kind, now_ms()], |row| row.get(0))?)
-        })
-    }
-
     /// Whether anything can have been stored, without creating the file.
     pub fn exists(&self) -> bool {
         self.path.exists()
@@ -182,6 +172,15 @@ impl Shelf<'_> {
             let keys = statement
                 .query_map(params![self.kind, self.owner, prefix, now_ms()], |row| row.get(0))?;
             Ok(keys.collect::<Result<_, _>>()?)
+        })
+    }
+
+    pub fn count(&self) -> Result<u32> {
+        let sql =
+            format!("SELECT count(*) FROM objects WHERE kind = ?1 AND owner = ?2 AND {UNEXPIRED}");
+        self.database.with(|connection| {
+            let mut statement = connection.prepare_cached(&sql)?;
+            Ok(statement.query_row(params![self.kind, self.owner, now_ms()], |row| row.get(0))?)
         })
     }
 
@@ -313,6 +312,9 @@ mod tests {
     fn a_newer_database_is_left_alone() {
         let (_scratch, database) = scratch_database();
         Connection::open(&database.path).unwrap().pragma_update(None, "user_version", 99).unwrap();
-        assert!(matches!(database.count("note"), Err(StoreError::Newer { found: 99, .. })));
+        assert!(matches!(
+            database.shelf("note", "").count(),
+            Err(StoreError::Newer { found: 99, .. })
+        ));
     }
 }

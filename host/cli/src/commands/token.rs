@@ -31,7 +31,7 @@ enum Action {
     },
     /// List the named tokens
     List,
-    /// Revoke a token, at once
+    /// Revoke a token, at once, and cancel its unfinished tasks
     Remove { name: String },
 }
 

@@ -1,5 +1,6 @@
 //! Streamable HTTP: listening, TLS and the limits on connections.
 
+mod direct;
 mod endpoint;
 mod routes;
 mod tokens;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use direct::Precedent;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -132,9 +134,9 @@ async fn converse(
     routes: Arc<Routes>,
     watcher: Watcher,
 ) {
-    let service = service_fn(move |request| {
-        let routes = routes.clone();
-        async move { Ok::<_, Infallible>(routes.answer(request).await) }
+    let (routes, precedent) = (&*routes, &Precedent::default());
+    let service = service_fn(|request| async move {
+        Ok::<_, Infallible>(routes.answer(request, precedent).await)
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(SILENCE);

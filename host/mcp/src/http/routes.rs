@@ -1,6 +1,6 @@
 //! Who may ask, and what answers.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
 use axum::response::{IntoResponse, Response};
@@ -12,7 +12,9 @@ use netsluice_gate::Identity;
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
 
+use super::direct::Precedent;
 use super::endpoint::Endpoint;
+use super::tokens::Fingerprint;
 use super::{Authentication, Token};
 use crate::Server;
 
@@ -21,7 +23,7 @@ pub struct Routes {
     authentication: Authentication,
     config: StreamableHttpServerConfig,
     /// One for each token, so that a session id is worthless to any other.
-    endpoints: Mutex<HashMap<String, Arc<Endpoint>>>,
+    endpoints: Mutex<HashMap<Fingerprint, Arc<Endpoint>>>,
 }
 
 impl Routes {
@@ -33,7 +35,7 @@ impl Routes {
         Self { server, authentication, config, endpoints: Mutex::default() }
     }
 
-    pub async fn answer(&self, request: Request<Incoming>) -> Response {
+    pub async fn answer(&self, request: Request<Incoming>, precedent: &Precedent) -> Response {
         let path = request.uri().path().trim_end_matches('/');
         match path {
             "/healthz" => return "ok\n".into_response(),
@@ -41,7 +43,7 @@ impl Routes {
             _ => return (StatusCode::NOT_FOUND, "the MCP endpoint is /mcp\n").into_response(),
         }
         match self.endpoint_for(&request) {
-            Ok(Some(endpoint)) if path == "/mcp" => endpoint.answer(request).await,
+            Ok(Some(endpoint)) if path == "/mcp" => endpoint.answer(request, precedent).await,
             Ok(Some(_)) => self.metrics().await,
             Ok(None) => {
                 let advice = "a bearer token is required; `netsluice client-config` prints one\n";
@@ -57,21 +59,22 @@ impl Routes {
     fn endpoint_for(&self, request: &Request<Incoming>) -> Result<Option<Arc<Endpoint>>> {
         let found = match &self.authentication {
             Authentication::None => Some((
-                String::new(),
+                Fingerprint::default(),
                 Token { name: Identity::local().name, devices: Vec::new(), may_write: true },
             )),
             Authentication::Bearer(tokens) => {
                 bearer(request).map(|secret| tokens.find(secret)).transpose()?.flatten()
             }
         };
-        let Some((hash, token)) = found else { return Ok(None) };
-        let mut endpoints = self.endpoints.lock();
-        if !endpoints.contains_key(&hash) {
-            let endpoint =
-                Endpoint::new(self.server.clone(), token.identity()?, self.config.clone());
-            endpoints.insert(hash.clone(), Arc::new(endpoint));
-        }
-        Ok(endpoints.get(&hash).cloned())
+        let Some((fingerprint, token)) = found else { return Ok(None) };
+        Ok(Some(match self.endpoints.lock().entry(fingerprint) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => {
+                let endpoint =
+                    Endpoint::new(self.server.clone(), token.identity()?, self.config.clone());
+                place.insert(Arc::new(endpoint)).clone()
+            }
+        }))
     }
 
     async fn metrics(&self) -> Response {

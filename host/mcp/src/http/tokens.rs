@@ -5,11 +5,29 @@ use std::sync::Arc;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_gate::{DeviceScope, Identity};
 use netsluice_store::{Database, StateDir, random_id};
-use ring::digest::{SHA256, digest};
+use ring::digest::{SHA256, SHA256_OUTPUT_LEN, digest};
 use serde::{Deserialize, Serialize};
+
+use crate::tasks;
 
 const KIND: &str = "token";
 const DEFAULT_NAME: &str = "default";
+
+/// A secret's SHA-256.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Fingerprint([u8; SHA256_OUTPUT_LEN]);
+
+impl Fingerprint {
+    fn of(secret: &str) -> Self {
+        let mut bytes = [0; SHA256_OUTPUT_LEN];
+        bytes.copy_from_slice(digest(&SHA256, secret.as_bytes()).as_ref());
+        Self(bytes)
+    }
+
+    fn stored_key(self) -> String {
+        hex::encode(self.0)
+    }
+}
 
 /// What a token's holder may do.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -31,6 +49,7 @@ impl Token {
 pub struct Tokens {
     database: Arc<Database>,
     default_secret: String,
+    default_fingerprint: Fingerprint,
 }
 
 impl Tokens {
@@ -45,7 +64,7 @@ impl Tokens {
             }
             None => format!("nsl_{}", hex::encode(state.key("bearer.key")?)),
         };
-        Ok(Self { database, default_secret })
+        Ok(Self { database, default_fingerprint: Fingerprint::of(&default_secret), default_secret })
     }
 
     pub fn default_secret(&self) -> &str {
@@ -71,7 +90,7 @@ impl Tokens {
         }
         token.identity()?;
         let secret = format!("nsl_{}{}", random_id(), random_id());
-        self.database.shelf(KIND, "").put(&hash(&secret), token)?;
+        self.database.shelf(KIND, "").put(&Fingerprint::of(&secret).stored_key(), token)?;
         Ok(secret)
     }
 
@@ -79,28 +98,30 @@ impl Tokens {
         Ok(self.database.all(KIND)?.into_iter().map(|object| object.value).collect())
     }
 
+    /// Also cancels its unfinished tasks, so that nothing it has queued reaches a device.
     pub fn remove(&self, name: &str) -> Result<()> {
         let found =
             self.database.all::<Token>(KIND)?.into_iter().find(|object| object.value.name == name);
         let found = found
             .ok_or_else(|| ErrorCode::NotFound.error(format!("no token is named `{name}`")))?;
-        Ok(self.database.shelf(KIND, "").delete(&found.key)?)
+        self.database.shelf(KIND, "").delete(&found.key)?;
+        Ok(tasks::cancel_all(&self.database, name)?)
     }
 
-    /// The token and its hash. Hashes are compared, so timing says nothing about a secret.
+    /// Fingerprints are compared, so timing says nothing about a secret.
     /// The database is asked each time, so removing a token takes effect at once.
-    pub(super) fn find(&self, secret: &str) -> Result<Option<(String, Token)>> {
-        let presented = hash(secret);
-        if presented == hash(&self.default_secret) {
+    pub(super) fn find(&self, secret: &str) -> Result<Option<(Fingerprint, Token)>> {
+        let presented = Fingerprint::of(secret);
+        if presented == self.default_fingerprint {
             return Ok(Some((
                 presented,
                 Token { name: DEFAULT_NAME.to_owned(), devices: Vec::new(), may_write: true },
             )));
         }
-        Ok(self.database.shelf(KIND, "").get(&presented)?.map(|token| (presented, token)))
+        Ok(self
+            .database
+            .shelf(KIND, "")
+            .get(&presented.stored_key())?
+            .map(|token| (presented, token)))
     }
-}
-
-fn hash(secret: &str) -> String {
-    hex::encode(digest(&SHA256, secret.as_bytes()))
 }
