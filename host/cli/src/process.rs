@@ -42,6 +42,17 @@ fn start_logging() -> Result<()> {
     Ok(())
 }
 
+/// Lets large results cross the standard streams in fewer turns, where those are pipes.
+pub fn widen_pipes() {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::pipe::fcntl_setpipe_size;
+        const BYTES: usize = 1 << 20;
+        let _ = fcntl_setpipe_size(std::io::stdin(), BYTES);
+        let _ = fcntl_setpipe_size(std::io::stdout(), BYTES);
+    }
+}
+
 /// Cancelled by the first interrupt, termination or hang-up. A second one ends the process at once.
 pub fn stop_signal() -> Result<CancellationToken> {
     let mut interrupt = signal(SignalKind::interrupt())?;

@@ -1,21 +1,19 @@
+mod batch;
+
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use futures::{StreamExt, stream};
 use netsluice_broker::{Platforms, Question, ask};
 use netsluice_policy::{Policy, Subject};
 use netsluice_runtime::Plugins;
-use serde::Deserialize;
-use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+use serde_json::json;
 
 use crate::host::Places;
 use crate::{Result, output};
 
 const AUTO: &str = "auto";
-const CASES_AT_ONCE: usize = 8;
 
 #[derive(clap::Args)]
 #[command(after_help = r#"Exits with 1 if no engine understands the output.
@@ -42,18 +40,11 @@ pub struct Args {
     places: Places,
 }
 
-#[derive(Deserialize)]
-struct Case {
-    #[serde(default)]
-    id: Value,
-    os: String,
-    command: String,
-    output: String,
-}
-
 struct Parsers {
     plugins: Arc<Plugins>,
     engine: String,
+    /// The default one, which spells abbreviations out.
+    policy: Policy,
 }
 
 pub async fn run(args: Args) -> Result {
@@ -61,24 +52,22 @@ pub async fn run(args: Args) -> Result {
     let plugins = args
         .places
         .load_plugins(&state, Arc::new(args.places.load_policy()?.unwrap_or_default()))?;
-    let parsers = Parsers { plugins, engine: args.engine };
+    let parsers = Parsers { plugins, engine: args.engine, policy: Policy::default() };
     parsers.require_engine()?;
     let open = |path: &PathBuf| {
         std::fs::File::open(path).map_err(|cause| format!("{}: {cause}", path.display()))
     };
-    let file = args.file.as_ref().filter(|path| *path != "-").map(open).transpose()?;
+    let mut input: Box<dyn Read + Send> = match args.file.as_ref().filter(|path| *path != "-") {
+        Some(path) => Box::new(open(path)?),
+        None => Box::new(std::io::stdin()),
+    };
 
     let Some((os, command)) = args.os.zip(args.command) else {
-        return match file {
-            Some(file) => parsers.parse_lines(tokio::fs::File::from_std(file)).await,
-            None => parsers.parse_lines(tokio::io::stdin()).await,
-        };
+        batch::run(&parsers, input).await?;
+        return Ok(ExitCode::SUCCESS);
     };
     let mut bytes = Vec::new();
-    match file {
-        Some(mut file) => file.read_to_end(&mut bytes)?,
-        None => std::io::stdin().read_to_end(&mut bytes)?,
-    };
+    input.read_to_end(&mut bytes)?;
     let mut output = as_shown(&bytes);
     if let Ok(driver) = parsers.plugins.driver(&os.to_lowercase()).await {
         output = driver.session.output_in(&output, &command)?;
@@ -127,41 +116,6 @@ impl Parsers {
         .into())
     }
 
-    async fn parse_lines(&self, input: impl AsyncRead + Unpin) -> Result {
-        let lines = BufReader::with_capacity(1 << 18, input).lines();
-        let lines = stream::unfold(lines, async |mut lines| {
-            Some((lines.next_line().await.transpose()?, lines))
-        });
-        let answers = lines.enumerate().map(async |(index, line)| {
-            self.parse_line(line?.trim_start_matches('\u{feff}').trim()).await.map_err(|cause| {
-                std::io::Error::other(format!(
-                    "line {} is not an object of os, command and output: {cause}",
-                    index + 1
-                ))
-            })
-        });
-        let mut answers = std::pin::pin!(answers.buffered(CASES_AT_ONCE));
-        while let Some(answer) = answers.next().await {
-            answer?.as_deref().map(output::print).transpose()?;
-        }
-        Ok(ExitCode::SUCCESS)
-    }
-
-    async fn parse_line(&self, line: &str) -> serde_json::Result<Option<String>> {
-        if line.is_empty() {
-            return Ok(None);
-        }
-        let Case { id, os, command, output } = serde_json::from_str(line)?;
-        Ok(Some(match self.parse(&os, &command, output).await {
-            Ok((engine, parsed)) => {
-                format!(r#"{{"id":{id},"engine":{},"parsed":{parsed}}}"#, json!(engine))
-            }
-            Err(reasons) => {
-                json!({"id": id, "engine": null, "parsed": null, "reason": reasons}).to_string()
-            }
-        }))
-    }
-
     /// The engine that answered and its JSON, or why each declined.
     async fn parse(
         &self,
@@ -169,7 +123,7 @@ impl Parsers {
         command: &str,
         mut output: String,
     ) -> std::result::Result<(String, String), String> {
-        if output.starts_with('\u{feff}') || output.contains('\r') {
+        if output.starts_with('\u{feff}') || memchr::memchr(b'\r', output.as_bytes()).is_some() {
             output = output.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         }
         let (os, output) = (os.to_lowercase(), Arc::new(output));
@@ -207,7 +161,8 @@ impl Parsers {
 
     async fn spell_out(&self, os: &str, command: &str) -> Option<String> {
         let driver = self.plugins.driver(os).await.ok()?;
-        let judged = Policy::default()
+        let judged = self
+            .policy
             .judge_command(&driver.commands, &Subject { name: "", os, role: None }, command)
             .ok()?;
         judged.filters.is_empty().then_some(judged.line)
