@@ -1,18 +1,16 @@
 """Parsing.
 
-CPU time for one parse, warm. For netsluice it is the whole `parse --batch` process: JSON in and out, and the sandbox.
-For Python it is the parse call alone, at its best and with garbage collection off. A median is over every fourth public
-case that both sides answer. The large outputs are generated, with a seed that was not used in development.
+CPU time for one parse. Each side parses a case once, and then five more times, one at a time; the least of those five
+counts. For netsluice it is the whole `parse --batch` process: the pipes, JSON in and out, and the sandbox. For Python
+it is the parse call alone, with garbage collection off. A median is over every fourth public case that both sides
+answer. The large outputs are generated, with a seed that was not used in development.
 """
 
 import gzip
 import json
 import statistics
-import threading
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from harness import SHARED, JsonLines
 
@@ -20,7 +18,8 @@ from bench.measure import Row, cpu_seconds, run, seconds
 from bench.rig import VENVS, Rig, peer_program
 
 CORPUS = SHARED / "corpus/parsers"
-SEED = 2027
+SEED = 2028
+TIMES = 5
 Case = dict[str, str]
 
 
@@ -29,25 +28,20 @@ def load(path: Path) -> list[Case]:
     return [{key: case[key] for key in ("os", "command", "output")} for case in cases]
 
 
-def repeat(process: Any, case: Case, times: int) -> None:
-    lines = (json.dumps(case).encode() + b"\n") * times
-    writer = threading.Thread(target=lambda: (process.process.stdin.write(lines), process.process.stdin.flush()))
-    writer.start()
-    for _ in range(times):
-        process.receive()
-    writer.join()
-
-
-def compare(rig: Rig, engine: str, way: str, cases: list[Case], times: int) -> tuple[float, float]:
+def compare(rig: Rig, engine: str, way: str, cases: list[Case]) -> tuple[float, float]:
     """The median costs, ours and theirs."""
     process = rig.started(JsonLines(["parse", "--batch", "--engine", engine], rig.folder, rig.env))
+
+    def is_parsed() -> bool:
+        process.send(case)
+        return process.receive()["parsed"] is not None
+
     answered, ours = [], []
     for case in cases:
-        process.send(case)
-        if process.receive()["parsed"] is not None:
+        if is_parsed():
             answered.append(case)
-            ours.append(cpu_seconds(process.process.pid, partial(repeat, process, case, times)) / times)
-    theirs = rig.peer("pyats", "python_parsers.py", {"way": way, "cases": answered, "times": min(times, 5)})
+            ours.append(min(cpu_seconds(process.process.pid, is_parsed) for _ in range(TIMES)))
+    theirs = rig.peer("pyats", "python_parsers.py", {"way": way, "cases": answered, "times": TIMES})
     return statistics.median(ours), statistics.median(theirs)
 
 
@@ -57,7 +51,7 @@ def row(what: str, peer: str, costs: tuple[float, float], goal: float) -> Row:
 
 def rows(rig: Rig) -> Iterator[Row]:
     core = load(CORPUS / "genie-core.jsonl.gz")[::4]
-    yield row("Built-in, median case", "Genie `device.parse`", compare(rig, "builtin", "device_parse", core, 40), 20)
+    yield row("Built-in, median case", "Genie `device.parse`", compare(rig, "builtin", "device_parse", core), 20)
 
     generated = VENVS / f"large-{SEED}.jsonl.gz"
     if not generated.exists():
@@ -65,17 +59,17 @@ def rows(rig: Rig) -> Iterator[Row]:
     large = load(generated)
     for case in large:
         what = f"Built-in, `{case['command']}`, {len(case['output']) / 1e6:.1f} MB"
-        yield row(what, "Genie `cli()`", compare(rig, "builtin", "bare_cli", [case], 2), 10)
+        yield row(what, "Genie `cli()`", compare(rig, "builtin", "bare_cli", [case]), 10)
 
     templates = load(CORPUS / "textfsm.jsonl.gz")[::4]
-    yield row("TextFSM, median case", "`parse_output`", compare(rig, "textfsm", "parse_output", templates, 40), 10)
+    yield row("TextFSM, median case", "`parse_output`", compare(rig, "textfsm", "parse_output", templates), 10)
     interfaces = next(case["output"] for case in large if case["command"] == "show interfaces")
     megabyte = {"os": "cisco_ios", "command": "show interfaces", "output": interfaces[: interfaces.index("\n", 10**6)]}
-    yield row("TextFSM, 1 MB", "precompiled textfsm", compare(rig, "textfsm", "precompiled", [megabyte], 5), 4)
+    yield row("TextFSM, 1 MB", "precompiled textfsm", compare(rig, "textfsm", "precompiled", [megabyte]), 4)
 
     tail = load(CORPUS / "genie-tail.jsonl.gz")[::4]
     yield row(
-        "Genie in the sandbox, median case", "Genie `device.parse`", compare(rig, "genie", "device_parse", tail, 5), 1
+        "Genie in the sandbox, median case", "Genie `device.parse`", compare(rig, "genie", "device_parse", tail), 1
     )
     version = next(case for case in core if case["command"] == "show version")
     first = seconds(lambda: rig.netsluice("parse", "--batch", "--engine", "genie", stdin=json.dumps(version)), 5)

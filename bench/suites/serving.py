@@ -20,6 +20,7 @@ from bench.rig import Rig, peer_program
 from bench.suites.reading import start_up
 
 TOOL = "pyats_list_devices"
+SECONDS = 5
 META = {"io.modelcontextprotocol/protocolVersion": HttpServer.VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
 HEADERS = {
     "Accept": "application/json, text/event-stream",
@@ -37,7 +38,9 @@ def throughput(rig: Rig, port: int) -> float:
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": TOOL, "_meta": META}})
     script = rig.file("call.lua", f"wrk.method = 'POST'\nwrk.body = '{body}'\n")
     headers = [f"--header={name}: {value}" for name, value in HEADERS.items()]
-    report = run(["wrk", "-t1", "-c16", "-d5s", "-s", script, *headers, f"http://127.0.0.1:{port}/mcp"], rig.env)
+    report = run(
+        ["wrk", "-t1", "-c16", f"-d{SECONDS}s", "-s", script, *headers, f"http://127.0.0.1:{port}/mcp"], rig.env
+    )
     found = re.search(r"Requests/sec:\s+([\d.]+)", report)
     if "Non-2xx" in report or not found:
         raise RuntimeError(report)
@@ -51,9 +54,13 @@ def rows(rig: Rig) -> Iterator[Row]:
     peer = subprocess.Popen([sys.executable, Path(__file__).parents[1] / "peers/python_server.py", str(port)])
     rig.callback(peer.kill)
     wait_until(lambda: is_listening(port), "the Python server")
-    yield Row(
-        "Trivial calls over HTTP", "/s", throughput(rig, server.port), "Python MCP SDK", throughput(rig, port), 10
-    )
+    ours = throughput(rig, server.port)
+    # A failed call has status 200 too.
+    counted = re.findall(r'^netsluice_calls_total.*result="(\w+)"} (\d+)', server.http("GET", "/metrics")[2], re.M)
+    results = {result: int(count) for result, count in counted if result != "CANCELLED"}
+    if list(results) != ["ok"] or results["ok"] < ours * SECONDS * 0.95:
+        raise RuntimeError(f"the server counted {results}")
+    yield Row("Trivial calls over HTTP", "/s", ours, "Python MCP SDK", throughput(rig, port), 10)
 
     agent = rig.agent("--testbed", testbed)
     agent.ok(TOOL)
