@@ -25,15 +25,24 @@ struct Case {
     output: String,
 }
 
-pub async fn run(parsers: &Parsers, input: impl Read + Send + 'static) -> io::Result<()> {
+pub async fn run(parsers: Parsers, input: impl Read + Send + 'static) -> io::Result<()> {
     process::widen_pipes();
-    let (sender, mut cases) = mpsc::channel(CASES_AT_ONCE);
+    let (sender, cases) = mpsc::channel(CASES_AT_ONCE);
     std::thread::Builder::new().spawn(move || {
         if let Err(cause) = read_cases(input, &sender) {
             let _ = sender.blocking_send(Err(cause));
         }
     })?;
-    let answers = stream::poll_fn(|context| cases.poll_recv(context)).map(async |case| {
+    // On a worker, a lone case is parsed and answered without waking another thread.
+    tokio::spawn(answer_cases(parsers, cases)).await?
+}
+
+async fn answer_cases(
+    parsers: Parsers,
+    mut cases: mpsc::Receiver<io::Result<Case>>,
+) -> io::Result<()> {
+    let parsers = &parsers;
+    let answers = stream::poll_fn(|context| cases.poll_recv(context)).map(|case| async move {
         let Case { id, os, command, output } = case?;
         io::Result::Ok((id, parsers.parse(&os, &command, output).await))
     });

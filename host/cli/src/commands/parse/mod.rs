@@ -63,7 +63,7 @@ pub async fn run(args: Args) -> Result {
     };
 
     let Some((os, command)) = args.os.zip(args.command) else {
-        batch::run(&parsers, input).await?;
+        batch::run(parsers, input).await?;
         return Ok(ExitCode::SUCCESS);
     };
     let mut bytes = Vec::new();
