@@ -24,8 +24,12 @@ impl Document {
             Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), true),
         };
         within(source.len(), MAX_BYTES, "bytes")?;
-        let mut builder =
-            Builder { document: Self { lossy, ..Self::default() }, ..Builder::default() };
+        // Growing would leave copies behind, and room that is never written costs nothing.
+        let tags = memchr::memchr_iter(b'<', source.as_bytes()).count();
+        let nodes = Vec::with_capacity(tags.min(MAX_ELEMENTS));
+        let text = String::with_capacity(source.len());
+        let document = Self { nodes, text, lossy, ..Self::default() };
+        let mut builder = Builder { document, ..Builder::default() };
         let mut reader = NsReader::from_str(&source);
         reader.config_mut().expand_empty_elements = true;
         // Devices do send descriptions with a bare `&`.
@@ -39,6 +43,8 @@ impl Document {
                 Event::GeneralRef(reference) => builder.push_reference(&reference)?,
                 Event::DocType(_) => return Err(malformed("NETCONF allows no document type")),
                 Event::Eof if builder.open.is_empty() && !builder.document.nodes.is_empty() => {
+                    builder.document.nodes.shrink_to_fit();
+                    builder.document.text.shrink_to_fit();
                     return Ok(builder.document);
                 }
                 Event::Eof => return Err(malformed("the message ends early")),
