@@ -68,7 +68,8 @@ impl<'a> Line<'a> {
             "{:Mon|Tue|Wed|Thu|Fri|Sat|Sun} {} {:int} {:int}:{:int}:{:float} {}",
             "Load for five secs: {...}",
             "<Time source is|No time source,> {...}",
-            "\\{<master|backup|primary|secondary|linecard><:{}>\\}",
+            "\\{<master|backup|primary|secondary|linecard><:{}>\\}<[edit]>",
+            "[edit]",
             "{*}+++ {...} executing command {...} +++",
             "^C",
         ])
@@ -109,6 +110,7 @@ mod tests {
             "lab@r1> show arp",
             "Mon Apr  7 17:46:45.631 UTC",
             "{master:0}",
+            "{master:0}[edit]",
         ] {
             assert!(Line::new(text, 1).is_noise(), "{text}");
         }

@@ -246,6 +246,7 @@ fn outside_schema() -> &'static [Template] {
         "Keepalive <not set|not supported|set ({:int} sec), retries {:int}>",
         "Unknown<,| duplex,> {...}",
         "Fec is {...}",
+        "Media-type configured as {...}",
         "Internet address will be negotiated using {...}",
         "Secondary address {:prefix}",
         "Received {:int} broadcasts<, {...}|({...}| ({:int} <IP >multicast)|>",

@@ -81,7 +81,7 @@ impl<'a> Row<'a> {
         })?;
         let kind = words.next()?;
         let rest = words.rest();
-        let (columns, ports) = match words.next()? {
+        let (columns, ports) = match words.next().unwrap_or_default() {
             learn @ ("Yes" | "No") => {
                 (Columns::Learning { learn, age: words.next()? }, words.rest())
             }
@@ -90,7 +90,15 @@ impl<'a> Row<'a> {
             }
             _ => (Columns::None, rest),
         };
-        Some(Self { entry, vlan, mac, kind, columns, ports })
+        // Only a multicast entry that the switch makes for itself can be without ports.
+        (!rest.is_empty() || kind == "system").then_some(Self {
+            entry,
+            vlan,
+            mac,
+            kind,
+            columns,
+            ports,
+        })
     }
 
     fn is_dropped(&self) -> bool {

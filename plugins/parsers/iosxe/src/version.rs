@@ -342,7 +342,7 @@ fn is_outside_schema(line: &Line) -> bool {
         "{} Revision {}, {} Revision {...}",
         "<M860|MPC860|MPC8300> processor: part number {...}",
         "<Bridging|SuperLAT|TN3270 Emulation|X.25|Basic Rate ISDN|Primary Rate ISDN|G.703/E1> software{*}",
-        "<Base ethernet MAC Address|Model <number|revision number>|System serial number|Version ID>: {...}",
+        "<Base ethernet MAC Address|Model <number|revision number>|System serial number|CLEI Code Number|Version ID>: {...}",
         "<Motherboard|Power supply|Daughterboard|Top Assembly> {} <n|N>umber: {...}",
         "<CIP Serial Number|System Part Number|Top Assembly Serial Number|Backplane FPGA version|SKU Brand Name|SFP Module {...}|Last reload reason|Switch Revision Number>< >:{*}",
         "Switch Ports Model SW Version SW Image< Mode>",

@@ -27,7 +27,10 @@ impl<'a> Table<'_, 'a> {
                 if m.has("route") {
                     self.start(line, &m, true)?;
                 }
-                self.route.fill(&m);
+                // A backup path has a metric of its own, often 0, which is not the route's.
+                if m.has("route") || m.get("_mark") != "(!)" {
+                    self.route.fill(&m);
+                }
                 self.next_hop(m.get("_hop"));
                 self.path.set("outgoing_interface", m.find("_interface"));
                 self.path.set("updated", m.find("_age"));
@@ -142,6 +145,7 @@ fn protocol(code: &str) -> Option<&'static str> {
         "H" => "nhrp",
         "M" => "mobile router",
         "A" => "access/subscriber",
+        "a" => "application route",
         "I" | "l" => "lisp",
         "o" => "odr",
         "r" => "rpl",

@@ -32,6 +32,8 @@ pub fn parse(input: &Input) -> Parsed {
             | "<ROM|Build Host|Workspace|Version|Location|Label>< >:{*}"
             | "{...} processor at {...}"
             | "cisco {...} ({...})"
+            | "cisco {...} processor with {} <bytes >of memory<.>"
+            | "<cisco >XRd {...}"
             | "Cisco {:digits}{...}"
             | "{:int} {...}"
             | "{:int}<k|K|M> bytes of {...}"

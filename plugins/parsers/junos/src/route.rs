@@ -1,12 +1,11 @@
 //! `show route`, in the shape of its XML
 
 use netsluice_parse::text::is_plain;
-use netsluice_parse::{Declined, Input, Parsed, scan};
+use netsluice_parse::{Declined, Input, Line, Parsed, scan, templates};
 
 pub fn parse(input: &Input) -> Parsed {
     let tree = input.tree();
     let (mut table, mut entry) = (tree.nowhere(), tree.nowhere());
-    // A long destination has a line to itself.
     let mut wrapped = None;
     for line in input.lines() {
         scan!(match line as m {
@@ -32,12 +31,17 @@ pub fn parse(input: &Input) -> Parsed {
             "+ = Active Route, - = Last Active, * = Both"
             | "@ = Routing Use Only, # = Forwarding Use Only"
             | "Restart Complete" => {}
-            "{_destination}" if wrapped.is_none() && is_plain(line.text, ":./,*") =>
-                wrapped = m.find("_destination"),
+            "{...}" if wrapped.is_none() && is_lone_destination(&line) => wrapped = Some(line.text),
         });
     }
     if wrapped.is_some() {
         return Err(Declined::Lacks("the end of a row"));
     }
     tree.finish()
+}
+
+/// A long destination has a line to itself. That of an EVPN route ends in the route's type.
+pub fn is_lone_destination(line: &Line) -> bool {
+    is_plain(line.text, ":./,*")
+        && line.fits(templates!["{}", "{:int}:{}/{:int} {:AD/ESI|AD/EVI|MAC/IP|IM|ES}"])
 }

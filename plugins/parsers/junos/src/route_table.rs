@@ -1,12 +1,12 @@
 //! `show route table`, whose schema has room for one route to each destination
 
-use netsluice_parse::text::is_plain;
 use netsluice_parse::{Declined, Input, Parsed, scan};
+
+use crate::route::is_lone_destination;
 
 pub fn parse(input: &Input) -> Parsed {
     let tree = input.tree();
     let (mut table, mut route) = (tree.nowhere(), tree.nowhere());
-    // A long destination has a line to itself.
     let mut wrapped = None;
     for line in input.lines() {
         scan!(match line as m {
@@ -25,8 +25,7 @@ pub fn parse(input: &Input) -> Parsed {
             "+ = Active Route, - = Last Active, * = Both"
             | "AS path: {...}"
             | "Restart Complete" => {}
-            "{_destination}" if wrapped.is_none() && is_plain(line.text, ":./,*") =>
-                wrapped = m.find("_destination"),
+            "{...}" if wrapped.is_none() && is_lone_destination(&line) => wrapped = Some(line.text),
         });
     }
     if wrapped.is_some() {

@@ -18,7 +18,8 @@ pub fn parse(input: &Input) -> Parsed {
                 packages.push_object().with(&m).set("name", words.join("-").to_lowercase());
             }
             "<fpc{:int}|node{:int}|re{:int}|localre>:"
-            | "<Family|Serial Number|QFabric System ID>: {}"
+            | "<Family|Serial Number|QFabric System ID|Yocto|Linux Kernel>: {}"
+            | "cRPD package version : {...}"
             | "{...} [{}]"
             | "Junos for Automation Enhancement" => {}
         });

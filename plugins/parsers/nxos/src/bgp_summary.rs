@@ -11,17 +11,21 @@ pub fn parse(input: &Input) -> Parsed {
     let (mut vrf, mut family) = (None, String::new());
     // The schema repeats the address family's figures under each neighbour.
     let mut figures = tree.nowhere();
+    // EVPN lists its neighbours again, with counts by route type that the schema lacks.
+    let mut route_type_columns = None;
     let mut lines = input.lines();
     while let Some(line) = lines.next() {
         let mut row = line.text.to_owned();
+        let columns = route_type_columns.unwrap_or(COLUMNS);
         if line.text.split_ascii_whitespace().next().is_some_and(is_address) {
-            while row.split_ascii_whitespace().count() < COLUMNS {
+            while row.split_ascii_whitespace().count() < columns {
                 row =
                     [&row, lines.next().ok_or(Declined::Lacks("the end of a row"))?.text].join(" ");
             }
         }
         let line = line.part(&row);
         scan!(match line as m {
+            "{:ip} {:I|E} {:float} {...}" if route_type_columns.is_some() => {}
             "{_address:ip} {neighbor_table_version:int} {as:float} {msg_rcvd:int} {msg_sent:int} {tbl_ver:int} {inq:int} {outq:int} {up_down} <{prefix_received:digits}{state=established}< {_note...}>|{state:lower...}>" =>
             {
                 let neighbors =
@@ -35,12 +39,12 @@ pub fn parse(input: &Input) -> Parsed {
                 );
                 neighbor.copy_from(figures);
             }
-            "BGP summary information for VRF {_vrf}, address family {_family...}" =>
-                (vrf, family, figures) = (
-                    Some(m.get("_vrf").to_owned()),
-                    m.get("_family").to_lowercase(),
-                    figures.draft()
-                ),
+            "BGP summary information for VRF {_vrf}, address family {_family...}" => {
+                (vrf, family) = (Some(m.get("_vrf").to_owned()), m.get("_family").to_lowercase());
+                (figures, route_type_columns) = (figures.draft(), None);
+            }
+            "Neighbor T AS PfxRcd Type-{...}" =>
+                route_type_columns = Some(line.text.split_ascii_whitespace().count()),
             "BGP router identifier {route_identifier}, local AS number {local_as:int}" => {
                 tree.at("vrf").at(vrf.as_deref().ok_or_else(|| line.unknown())?);
                 figures.fill(&m);

@@ -150,6 +150,8 @@ impl<'a> Port<'_, 'a> {
             "{:int} <output packets|unicast packets|broadcast packets|packets input,|packets output,|output errors> {...}"
             | "{:int} <Stomped CRC|input with dribble{*}|lost carrier {...}>"
             | "{:int} {:alnum} <input|output> rate {...}"
+            | "{:int} <packets input|packets output|multicast frames|input errors> {:int} {...}"
+            | "{:int} out_carrier_errors"
             | "{:int} <frames input,|frames output,|discards,|CRC,|invalid CRC/FCS,|too long,|input OLS,|output OLS,> {...}"
             | "{:int} {...} B2B credit remaining" => {}
         });

@@ -36,7 +36,7 @@ pub fn parse(input: &Input) -> Parsed {
                 platform.fill(&m),
             "System version: {system_version}" if is_dotted_number(m.get("system_version")) =>
                 platform.fill(&m),
-            "Active Package(s):" => in_packages = true,
+            "Active Package(s)<:>" => in_packages = true,
             "{}" if in_packages && is_plain(line.text, ".-") => {}
             _ => line.expect(outside_schema())?,
         });
@@ -54,7 +54,9 @@ fn outside_schema() -> &'static [Template] {
         "<Software|Hardware|plugin>",
         "<TAC support|Documents|NXOS boot mode|Service|Reason|System version|BIOS compile time>:{*}",
         "<BIOS|PE|loader|power-seq|uC|SFP uC|Power Sequencer Firmware|Microcontroller Firmware|QSFP Microcontroller Firmware|CXP Microcontroller Firmware|Fabric Power Sequencer Firmware>:{*}",
-        "Module {:int}: {...}",
+        "Module <{:int}: {...}|not detected>",
+        "usb{:int}: {:int} kB{*}",
+        "CMP <(Module {:int}) {...}|Software|<BIOS|Image> <version|compile time>: {...}>",
         "cisco {...} (<\"{...}\"|{...} Series>)",
         "Last reset{*}",
         "Core Plugin{*}",
