@@ -56,8 +56,12 @@ pub fn parse(input: &Input) -> Parsed {
                 port.path("unicast_routing_topologies.topology").at(m.get("_name")).fill(&m),
             "Local Proxy ARP is {local_proxy_arp:flag} (host-routing)" =>
                 port.with(&m).set("local_proxy_arp_host_routing", m.value("local_proxy_arp")),
-            "Address determined by {address_determined_by...}"
-            | "MTU is {mtu:int} bytes"
+            "Address determined by {address_determined_by...}" => {
+                if is_plain(m.get("address_determined_by"), "-") {
+                    port.fill(&m);
+                }
+            }
+            "MTU is {mtu:int} bytes"
             | "Directed broadcast forwarding is {directed_broadcast_forwarding:flag}"
             | "Outgoing Common access list is {outbound_common_access_list...}"
             | "Outgoing access list is {outbound_access_list...}"

@@ -331,6 +331,7 @@ fn is_outside_schema(line: &Line) -> bool {
         "IOS XE Version: {}",
         "Compiled {...}",
         "System restarted by {...}",
+        "Time since {} switched to active is {...}",
         "System returned to ROM{*}",
         "Running {...} Image",
         "The password-recovery mechanism is {}",

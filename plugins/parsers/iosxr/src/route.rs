@@ -22,15 +22,14 @@ pub fn parse(input: &Input) -> Parsed {
 impl<'a> Table<'_, 'a> {
     fn row(&mut self, line: &Line<'a>) -> Result {
         scan!(match line as m {
+            // The schema cannot mark a backup path, which carries nothing and has a metric of its own.
+            "[{:int}/{:int}] via {...} (!)" => {}
             "<{_codes...} {route:prefix} >[{route_preference:int}/{metric:int}] via {_hop}< (nexthop in vrf {})>,< {_age:age}<,>>< {_interface:interface}>< {_mark:(!)|(>)}>" =>
             {
                 if m.has("route") {
                     self.start(line, &m, true)?;
                 }
-                // A backup path has a metric of its own, often 0, which is not the route's.
-                if m.has("route") || m.get("_mark") != "(!)" {
-                    self.route.fill(&m);
-                }
+                self.route.fill(&m);
                 self.next_hop(m.get("_hop"));
                 self.path.set("outgoing_interface", m.find("_interface"));
                 self.path.set("updated", m.find("_age"));

@@ -19,7 +19,8 @@ pub fn parse(input: &Input) -> Parsed {
             "<\\> >to table {nh-table}"
             | "<\\> ><to {to} >via {via}<, {mpls-label...}>"
             | "Local via {nh-local-interface}" => entry.list("nh").push_object().fill(&m),
-            "{nh-type:MultiRecv|Discard|Reject|Receive|Indirect|Multicast}" => entry.fill(&m),
+            "{nh-type:MultiRecv|Discard|Reject|Receive|Indirect|Fictitious|Multicast}" =>
+                entry.fill(&m),
             // The schema has the path, with its leading space, only where it is plain numbers and a letter.
             "AS path:{as-path...}<, validation-state: {validation-state}>" => {
                 if m.get("as-path").len() > 2 && is_plain(m.get("as-path"), "()") {

@@ -28,7 +28,8 @@ pub fn parse(input: &Input) -> Parsed {
             "tag {tag:int}" => route.node.fill(&m),
             "IP Rout<e|ing> Table for <VRF|Context> \"{_vrf}\"" =>
                 routes = Some(routes_in(m.get("_vrf"))),
-            "'{}' <in via output >denotes {...}" | "Route not found" => {}
+            "'{}' <in via output >denotes {...}" | "recursive next hop: {}" | "Route not found" => {
+            }
         });
     }
     route.finish();

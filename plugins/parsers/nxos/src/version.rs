@@ -53,7 +53,7 @@ fn outside_schema() -> &'static [Template] {
     templates![
         "<Software|Hardware|plugin>",
         "<TAC support|Documents|NXOS boot mode|Service|Reason|System version|BIOS compile time>:{*}",
-        "<BIOS|PE|loader|power-seq|uC|SFP uC|Power Sequencer Firmware|Microcontroller Firmware|QSFP Microcontroller Firmware|CXP Microcontroller Firmware|Fabric Power Sequencer Firmware>:{*}",
+        "<BIOS|PE|loader|power-seq|uC|SFP uC|QSFP uC|Power Sequencer Firmware|Microcontroller Firmware|QSFP Microcontroller Firmware|CXP Microcontroller Firmware|Fabric Power Sequencer Firmware>:{*}",
         "Module <{:int}: {...}|not detected>",
         "usb{:int}: {:int} kB{*}",
         "CMP <(Module {:int}) {...}|Software|<BIOS|Image> <version|compile time>: {...}>",
@@ -62,6 +62,8 @@ fn outside_schema() -> &'static [Template] {
         "Core Plugin{*}",
         "Copyright (<c|C>) {...}",
         "All rights reserved.",
+        // The end of the address above, on 80 columns.
+        "s_home.html",
         "http://<www.><opensource|gnu>.org/{...}",
         "<The copyrights to certain|owned by other third|other third parties and|licenses, such as|license. Certain components|otherwise stated, there|limited to warranties> {...}",
         "<Certain components of|Some parts of this software|License. A copy of|A copy of each|such license is> {...}",
