@@ -103,3 +103,15 @@ def test_saved_output_parses_as_the_device_s_own(form, netsluice, tmp_path):
     assert saved.stdout == netsluice(*arguments, stdin=BRIEF).stdout
     assert json.loads(saved.stdout)["engine"] == "builtin"
     assert ("not UTF-8" in saved.stderr) == (form == "log")
+
+
+def test_a_batch_is_answered_in_order_up_to_a_bad_line(netsluice):
+    def case(number):
+        output = BRIEF + BRIEF.splitlines(keepends=True)[1] * (number % 7 * 300)
+        return json.dumps({"id": number, "os": "iosxe", "command": "show ip interface brief", "output": output})
+
+    saved = "\ufeff" + "\r\n\r\n".join(map(case, range(30))) + "\r\nnot JSON\r\n" + case(30)
+    result = netsluice("parse", "--batch", "--engine", "builtin", stdin=saved)
+    answers = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(answer["id"], answer["engine"]) for answer in answers] == [(number, "builtin") for number in range(30)]
+    assert result.returncode == 2 and "line 60 is not an object" in result.stderr

@@ -215,6 +215,13 @@ def test_a_bad_parser_only_loses_its_turn(start, lab):
     assert failures == [("parser", code) for code in ["PLUGIN_FAILED", "GRANT_DENIED", "LIMIT_EXCEEDED"]]
 
 
+def test_a_parser_s_indented_answer_stays_one_line_of_a_batch(netsluice, tmp_path):
+    install(tmp_path / "plugins", "misbehaving")
+    case = '{"os": "plain", "command": "show filler 106", "output": ""}\n'
+    printed = netsluice("parse", "--batch", "--plugins", tmp_path / "plugins", stdin=case).stdout
+    assert printed.endswith('"parsed":{"a b":1}}\n') and printed.count("\n") == 1
+
+
 def slow_to_compile():
     """A core module of a few hundred kilobytes, in which each of many locals lives across each of many branches."""
     count = 20_000

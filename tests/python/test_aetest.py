@@ -104,3 +104,19 @@ def test_the_test_command_exits_by_the_verdict(netsluice, tmp_path):
     for name, source, status in [("a.py", script("assert False"), 1), ("b.py", "def (", 2), ("c.txt", "pass", 2)]:
         (tmp_path / name).write_text(source)
         assert netsluice("test", name).returncode == status
+
+
+def test_a_schema_is_checked_as_it_is_now(agent):
+    body = """
+        from genie.metaparser.util.exceptions import SchemaError
+        from genie.metaparser.util.schemaengine import Schema
+        schema = {"mtu": int}
+        assert Schema(schema).validate({"mtu": 1}) == {"mtu": 1}
+        schema["mtu"] = str
+        try:
+            Schema(schema).validate({"mtu": 1})
+        except SchemaError:
+            self.passed()
+        self.failed()
+    """
+    passes(agent("--demo"), body)

@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use netsluice_inventory::{Environment, Inventory, Watched};
 
@@ -144,6 +145,17 @@ fn the_next_call_sees_an_edit_to_any_of_the_files() {
     assert_fault(cli(), "base.yaml");
     write("base.yaml", "devices: {r1: {connections: {cli: {ip: b}}}}");
     assert_eq!(cli().unwrap().endpoint.host, "b");
+}
+
+#[test]
+fn only_an_edit_after_the_given_moment_may_be_missed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("top.yaml");
+    let watched = Watched::new(&path, Environment::load(None).unwrap());
+    for name in ["r1", "r2", "r3"] {
+        fs::write(&path, format!("devices: {{{name}: {{os: iosxe}}}}")).unwrap();
+        assert!(watched.as_of(Instant::now()).unwrap().find(name).is_ok());
+    }
 }
 
 #[test]

@@ -59,6 +59,7 @@ impl Parser for Hostile {
             "103" => Answer::Parsed(format!(r#"{{"opened": {}}}"#, Device::open("r1").is_ok())),
             "104" if follow_ups.is_empty() => Answer::Needs("reload".to_owned()),
             "105" => Answer::Parsed("not JSON".to_owned()),
+            "106" => Answer::Parsed("{\r\n  \"a b\": 1\r\n}\n".to_owned()),
             _ => Answer::Parsed(format!(
                 r#"{{"answers": {}}}"#,
                 follow_ups.iter().flat_map(|it| &it.output).count()
