@@ -1,14 +1,14 @@
 //! `parse --batch`: a JSON line in and one out for each case, in order.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
 
 use futures::{StreamExt, stream};
 use netsluice_broker::compact;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
 use super::Parsers;
 use crate::process;
@@ -25,24 +25,25 @@ struct Case {
     output: String,
 }
 
-pub async fn run(parsers: Parsers, input: impl Read + Send + 'static) -> io::Result<()> {
+/// Reads `file`, or else standard input.
+pub async fn run(parsers: Parsers, file: Option<File>) -> io::Result<()> {
     process::widen_pipes();
-    let (sender, cases) = mpsc::channel(CASES_AT_ONCE);
-    std::thread::Builder::new().spawn(move || {
-        if let Err(cause) = read_cases(input, &sender) {
-            let _ = sender.blocking_send(Err(cause));
-        }
-    })?;
-    // On a worker, a lone case is parsed and answered without waking another thread.
-    tokio::spawn(answer_cases(parsers, cases)).await?
+    let input: Box<dyn AsyncRead + Send + Unpin> = match file {
+        Some(file) => Box::new(tokio::fs::File::from_std(file)),
+        None => Box::new(rmcp::transport::io::stdio_pipes().0),
+    };
+    // On a worker, a lone case is read, parsed and answered without waking another thread.
+    tokio::spawn(answer_cases(parsers, input)).await?
 }
 
-async fn answer_cases(
-    parsers: Parsers,
-    mut cases: mpsc::Receiver<io::Result<Case>>,
-) -> io::Result<()> {
+async fn answer_cases(parsers: Parsers, input: impl AsyncRead + Unpin) -> io::Result<()> {
+    let input = BufReader::with_capacity(BUFFER_BYTES, input);
+    let cases =
+        stream::try_unfold(Cases { input, line: Vec::new(), number: 0 }, |mut cases| async {
+            io::Result::Ok(cases.next().await?.map(|case| (case, cases)))
+        });
     let parsers = &parsers;
-    let answers = stream::poll_fn(|context| cases.poll_recv(context)).map(|case| async move {
+    let answers = cases.map(|case| async move {
         let Case { id, os, command, output } = case?;
         io::Result::Ok((id, parsers.parse(&os, &command, output).await))
     });
@@ -67,25 +68,29 @@ async fn answer_cases(
     Ok(())
 }
 
-fn read_cases(input: impl Read, cases: &mpsc::Sender<io::Result<Case>>) -> io::Result<()> {
-    let (mut input, mut line) = (BufReader::with_capacity(BUFFER_BYTES, input), Vec::new());
-    for number in 1_u64.. {
-        line.clear();
-        if input.read_until(b'\n', &mut line)? == 0 {
-            break;
-        }
-        let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        if json.is_empty() {
-            continue;
-        }
-        let case = serde_json::from_slice(json).map_err(|cause| {
-            io::Error::other(format!(
-                "line {number} is not an object of os, command and output: {cause}"
-            ))
-        })?;
-        if cases.blocking_send(Ok(case)).is_err() {
-            break;
+struct Cases<R> {
+    input: BufReader<R>,
+    line: Vec<u8>,
+    number: u64,
+}
+
+impl<R: AsyncRead + Unpin> Cases<R> {
+    async fn next(&mut self) -> io::Result<Option<Case>> {
+        let Self { input, line, number } = self;
+        loop {
+            line.clear();
+            if input.read_until(b'\n', line).await? == 0 {
+                return Ok(None);
+            }
+            *number += 1;
+            let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+            if !json.is_empty() {
+                return serde_json::from_slice(json).map(Some).map_err(|cause| {
+                    io::Error::other(format!(
+                        "line {number} is not an object of os, command and output: {cause}"
+                    ))
+                });
+            }
         }
     }
-    Ok(())
 }

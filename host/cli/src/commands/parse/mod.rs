@@ -57,17 +57,17 @@ pub async fn run(args: Args) -> Result {
     let open = |path: &PathBuf| {
         std::fs::File::open(path).map_err(|cause| format!("{}: {cause}", path.display()))
     };
-    let mut input: Box<dyn Read + Send> = match args.file.as_ref().filter(|path| *path != "-") {
-        Some(path) => Box::new(open(path)?),
-        None => Box::new(std::io::stdin()),
-    };
+    let file = args.file.as_ref().filter(|path| *path != "-").map(open).transpose()?;
 
     let Some((os, command)) = args.os.zip(args.command) else {
-        batch::run(parsers, input).await?;
+        batch::run(parsers, file).await?;
         return Ok(ExitCode::SUCCESS);
     };
     let mut bytes = Vec::new();
-    input.read_to_end(&mut bytes)?;
+    match file {
+        Some(mut file) => file.read_to_end(&mut bytes)?,
+        None => std::io::stdin().read_to_end(&mut bytes)?,
+    };
     let mut output = as_shown(&bytes);
     if let Ok(driver) = parsers.plugins.driver(&os.to_lowercase()).await {
         output = driver.session.output_in(&output, &command)?;
