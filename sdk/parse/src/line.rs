@@ -35,17 +35,18 @@ impl<'a> Line<'a> {
     }
 
     /// Tries the templates in order. Once the line's steps are spent, nothing fits it.
-    #[inline(never)]
+    // Most templates are ruled out at a glance, which costs less than a call in the sandbox.
+    #[inline(always)]
     pub fn first_match(&self, templates: &'static [Template]) -> Option<Match<'a>> {
-        for template in templates {
-            if template.could_fit(self.opening, || self.letters()) {
-                let mut attempt = Match::new(template, self.text);
-                if attempt.fits(&self.steps) {
-                    return Some(attempt);
-                }
-            }
-        }
-        None
+        let mut candidates =
+            templates.iter().filter(|it| it.could_fit(self.opening, || self.letters()));
+        candidates.find_map(|template| self.attempt(template))
+    }
+
+    #[inline(never)]
+    fn attempt(&self, template: &'static Template) -> Option<Match<'a>> {
+        let mut attempt = Match::new(template, self.text);
+        attempt.fits(&self.steps).then_some(attempt)
     }
 
     #[inline(always)]
