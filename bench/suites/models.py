@@ -48,7 +48,7 @@ def rows(rig: Rig) -> Iterator[Row]:
         peer_text(server, "connect_device", **target, yang_dir=str(FOLDER), skip_discover=True, skip_fetch_yang=True)
         search = partial(peer_text, server, "search_paths", device_id="d")
         search(query="warm up")
-        medians.append(statistics.median(seconds(partial(search, query=query)) for query in queries))
+        medians.append(statistics.median(seconds(partial(search, query=query), 5) for query in queries))
     yield Row("A search of it, median", "s", medians[0], "Splice", medians[1], 20)
 
     script, work, port = SHARED / "labs/netconfd-lab.sh", rig.folder / "netconfd", free_port()
