@@ -30,6 +30,9 @@ def test_the_official_python_client_reads_a_device(serve, mode, transport):
 
             arguments = {"device_names": ["r1", "r2"], "command": "show version"}
             result = await client.call_tool("pyats_run_show_command_multi", arguments, progress_callback=note)
+            for name in ("r1", "r2", "r1"):
+                later = await client.call_tool(SHOW, {"device_name": name, "command": "show version"})
+                assert json.loads(later.content[0].text)["output"]["version"]["hostname"] == name
             return result, reports, await client.read_resource("netsluice://inventory")
 
     result, reports, inventory = asyncio.run(read())

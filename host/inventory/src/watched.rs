@@ -34,14 +34,10 @@ impl Watched {
         Self { path: path.into(), state: Mutex::new(state) }
     }
 
-    /// The inventory as the files now have it: the same `Arc` until one changes, at the cost of a `stat` for each.
+    /// The inventory as the files had it at `moment` or later: the same `Arc` until one changes. It costs a `stat` for
+    /// each, unless they have been looked at since.
     ///
     /// After a bad edit this fails rather than go on with devices that the operator may have meant to remove.
-    pub fn current(&self) -> Result<Arc<Inventory>> {
-        self.as_of(Instant::now())
-    }
-
-    /// As [`Self::current`], but it may miss edits made after `moment`, and then costs no `stat`.
     pub fn as_of(&self, moment: Instant) -> Result<Arc<Inventory>> {
         let mut state = self.state.lock();
         if let Some(inventory) = state.loaded.as_ref().filter(|_| state.checked > moment) {

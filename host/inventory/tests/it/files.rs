@@ -124,7 +124,8 @@ fn the_next_call_sees_an_edit_to_any_of_the_files() {
         folder.path().join("top.yaml"),
         Environment::load(Some(&folder.path().join(".env"))).unwrap(),
     );
-    let cli = || watched.current()?.find("r1")?.cli();
+    let current = || watched.as_of(Instant::now());
+    let cli = || current()?.find("r1")?.cli();
     assert_fault(cli(), "top.yaml");
 
     write(
@@ -137,7 +138,7 @@ fn the_next_call_sees_an_edit_to_any_of_the_files() {
         write("cli.yaml", &format!("{{ip: a, port: {port}}}"));
         assert_eq!(cli().unwrap().endpoint.port, port);
     }
-    assert!(Arc::ptr_eq(&watched.current().unwrap(), &watched.current().unwrap()));
+    assert!(Arc::ptr_eq(&current().unwrap(), &current().unwrap()));
 
     write(".env", "WATCHED_PASSWORD=two");
     assert_eq!(exposed(&cli().unwrap().endpoint.password), Some("two"));
@@ -148,14 +149,16 @@ fn the_next_call_sees_an_edit_to_any_of_the_files() {
 }
 
 #[test]
-fn only_an_edit_after_the_given_moment_may_be_missed() {
+fn files_that_were_looked_at_since_a_moment_are_not_read_again_for_it() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("top.yaml");
     let watched = Watched::new(&path, Environment::load(None).unwrap());
-    for name in ["r1", "r2", "r3"] {
-        fs::write(&path, format!("devices: {{{name}: {{os: iosxe}}}}")).unwrap();
-        assert!(watched.as_of(Instant::now()).unwrap().find(name).is_ok());
-    }
+    let earlier = Instant::now();
+    fs::write(&path, "devices: {r1: {os: iosxe}}").unwrap();
+    assert!(watched.as_of(earlier).unwrap().find("r1").is_ok());
+    fs::write(&path, "devices: {r2: {os: iosxe}}").unwrap();
+    assert!(watched.as_of(earlier).unwrap().find("r1").is_ok());
+    assert!(watched.as_of(Instant::now()).unwrap().find("r2").is_ok());
 }
 
 #[test]

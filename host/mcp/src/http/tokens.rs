@@ -98,7 +98,7 @@ impl Tokens {
         Ok(self.database.all(KIND)?.into_iter().map(|object| object.value).collect())
     }
 
-    /// Also cancels its unfinished tasks, so that nothing it has queued reaches a device.
+    /// Also cancels its unfinished tasks, which would otherwise go on using its rights.
     pub fn remove(&self, name: &str) -> Result<()> {
         let found =
             self.database.all::<Token>(KIND)?.into_iter().find(|object| object.value.name == name);
