@@ -1,9 +1,11 @@
 """Ordinary mistakes cost no secret, no rule and no outcome."""
 
 import json
+import os
+import subprocess
 
 import pytest
-from harness import free_port, ssh_device, write_testbed
+from harness import BINARY, PATIENCE, free_port, ssh_device, write_testbed
 from netconf_labs import ALLOW_ALL, DESCRIPTION, start_roadm
 
 SHOW = "pyats_run_show_command"
@@ -78,3 +80,14 @@ def test_a_misspelt_name_is_not_an_empty_table(agent, frr):
     missing = client.ok(SHOW, device_name="r1", command="show ip route vrf nope")
     assert not missing["parsed"] and "VRF nope not found" in missing["output"]
     assert client.ok(SHOW, device_name="r1", command="show ip route rip")["output"] == {}
+
+
+@pytest.mark.parametrize("command", [["parse", "--batch"], ["mcp"]])
+def test_a_named_pipe_that_has_ended_empty_ends_the_command(command, tmp_path, env):
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        (tmp_path / "pipe").write_bytes(b"")
+        done = subprocess.run(
+            [BINARY, *command], stdin=pipe, capture_output=True, cwd=tmp_path, env=env, timeout=PATIENCE
+        )
+    assert (done.returncode, done.stdout) == (0, b"")

@@ -11,3 +11,4 @@ mod tasks;
 
 pub use http::{Authentication, HttpSettings, Listener, Token, Tokens};
 pub use server::{ServeError, Server};
+pub use stdio::standard_streams;

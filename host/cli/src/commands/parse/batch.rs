@@ -30,7 +30,7 @@ pub async fn run(parsers: Parsers, file: Option<File>) -> io::Result<()> {
     process::widen_pipes();
     let input: Box<dyn AsyncRead + Send + Unpin> = match file {
         Some(file) => Box::new(tokio::fs::File::from_std(file)),
-        None => Box::new(rmcp::transport::io::stdio_pipes().0),
+        None => netsluice_mcp::standard_streams().0,
     };
     // On a worker, a lone case is read, parsed and answered without waking another thread.
     tokio::spawn(answer_cases(parsers, input)).await?
