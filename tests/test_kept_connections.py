@@ -3,6 +3,8 @@
 import contextlib
 import http.client
 import json
+from functools import reduce
+from operator import getitem
 
 import pytest
 from harness import PATIENCE, wait_until
@@ -35,18 +37,14 @@ class Connection(contextlib.closing):
 
 def put(*path, value):
     def edit(body):
-        for key in path[:-1]:
-            body = body[key]
-        body[path[-1]] = value
+        reduce(getitem, path[:-1], body)[path[-1]] = value
 
     return {"edit": edit}
 
 
 def drop(*path):
     def edit(body):
-        for key in path[:-1]:
-            body = body[key]
-        del body[path[-1]]
+        del reduce(getitem, path[:-1], body)[path[-1]]
 
     return {"edit": edit}
 

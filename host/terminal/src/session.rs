@@ -127,25 +127,21 @@ impl Session {
 
     /// Runs a command that shows something and leaves the prompt as it is. A question is declined, and is an error.
     pub async fn run(&mut self, line: &str, limits: Limits) -> Result<Reply> {
-        self.read(line, Manner::default(), limits).await
+        self.run_in(Manner::default(), line, limits).await
     }
 
     /// As [`Self::run`], for a command that may need other handling.
     pub async fn run_in(&mut self, manner: Manner, line: &str, limits: Limits) -> Result<Reply> {
-        let mut reply = self.read(line, manner, limits).await?;
+        let mut reply = match &self.terminal {
+            Some(terminal) => self.perform(terminal.prepare_read(line, manner)?, limits).await?,
+            None => self.exec(line, limits).await?,
+        };
         // A terminal echoes the key, and the command's summary follows on the same line or the next.
         if manner.interrupt_after.is_some()
             && let Some(at) = memchr::memmem::rfind(&reply.bytes, b"\n^C")
         {
             reply.bytes.drain(at + 1..at + 3);
         }
-        Ok(reply)
-    }
-
-    async fn read(&mut self, line: &str, manner: Manner, limits: Limits) -> Result<Reply> {
-        let Some(terminal) = &self.terminal else { return self.exec(line, limits).await };
-        let script = terminal.prepare_read(line, manner)?;
-        let mut reply = self.perform(script, limits).await?;
         if let Some(question) = reply.question {
             let reason = format!("it asked \"{question}\", which was declined");
             return Err(self.error(ErrorCode::CommandRejected, &reason));

@@ -22,7 +22,8 @@ pub fn parse(input: &Input) -> Parsed {
                         words(ports).for_each(|port| add_port(address, port, &m))
                     }
                     // One name, which may have spaces, such as "vPC Peer-Link".
-                    name => name.into_iter().for_each(|name| add_port(address, name, &m)),
+                    Some(name) => add_port(address, name, &m),
+                    None => {}
                 }
                 latest = Some((address, m));
             }
