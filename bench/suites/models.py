@@ -1,8 +1,8 @@
 """NETCONF and YANG.
 
 The catalog is the public OpenConfig set. Our time and yanglint's are whole processes; Splice's is its `build_catalog`
-call. A search is a `search_paths` call over stdio on both sides. The first connect is to netconfd, with no cached
-modules.
+call. A search is a `search_paths` call over stdio on both sides, made five times for each query. The first connect is
+to netconfd, with no cached modules.
 """
 
 import json

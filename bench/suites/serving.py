@@ -4,6 +4,9 @@ wrk keeps 16 connections busy for 5 s, on the same machine. Our trivial tool lis
 its token checked and its call audited. The sandbox's cost is bounded by the server's whole CPU time for that call over
 stdio. The 100 plugins are copies of a bundled component under different names. Tokens are counted with GPT-2's
 tokenizer, which splits JSON more finely than current models do.
+
+The HTTP figure is for protocol 2026-07-28 on connections that stay open. A connection's first call, a call that asks
+for progress and any call of an older client take a slower way through the server.
 """
 
 import json
