@@ -66,9 +66,19 @@ pub struct Tool {
     /// This is not an agent's tool but the one that carries out `select`, given `filter` and `input`.
     #[serde(default)]
     pub selector: bool,
+    /// This is not an agent's tool but the one that judges what a change does to the network.
+    #[serde(default)]
+    pub guard: bool,
     pub memory_mib: Option<u32>,
     /// Time spent computing; waiting for a device does not count.
     pub cpu_sec: Option<u32>,
+}
+
+impl Tool {
+    /// Whether only the host calls it.
+    pub fn serves_host(&self) -> bool {
+        self.selector || self.guard
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]

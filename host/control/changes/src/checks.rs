@@ -1,10 +1,11 @@
 //! What must hold after a change for it to be kept.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use netsluice_api::{Error, ErrorCode, Result};
-use netsluice_gate::ChangePass;
+use netsluice_gate::{Caller, ChangePass};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -63,8 +64,18 @@ impl Checks {
         })
     }
 
+    /// Those that a canary can pass by itself, before another device is changed.
+    pub(crate) fn of_canary(&self) -> Self {
+        self.clone()
+    }
+
     /// Refuses checks that could never run, before any change depends on them.
-    pub(crate) async fn validate(&self, reader: &dyn CheckReader, pass: &ChangePass) -> Result<()> {
+    pub(crate) async fn validate(
+        &self,
+        reader: &dyn CheckReader,
+        _caller: &Arc<Caller>,
+        changed: &[&ChangePass],
+    ) -> Result<()> {
         if self.checks.is_empty() {
             return Ok(());
         }
@@ -74,7 +85,9 @@ impl Checks {
             )));
         }
         for check in &self.checks {
-            reader.judge(pass, &check.command).await?;
+            for pass in changed {
+                reader.judge(pass, &check.command).await?;
+            }
             check.validate()?;
         }
         Ok(())
@@ -83,7 +96,8 @@ impl Checks {
     pub(crate) async fn await_passing(
         &self,
         reader: &dyn CheckReader,
-        pass: &ChangePass,
+        _caller: &Arc<Caller>,
+        changed: &[&ChangePass],
     ) -> Result<()> {
         if self.checks.is_empty() {
             return Ok(());
@@ -92,7 +106,8 @@ impl Checks {
         let mut passing_since = None;
         loop {
             let round = Instant::now();
-            match self.run_all(reader, pass).await {
+            let each = changed.iter().map(|pass| self.run_all(reader, pass));
+            match futures::future::join_all(each).await.into_iter().collect() {
                 Ok(())
                     if round - *passing_since.get_or_insert(round)
                         >= Duration::from_secs(self.hold_sec.into()) =>

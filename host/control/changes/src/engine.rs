@@ -1,7 +1,7 @@
 //! What all jobs share: each runs in a task of its own, with its devices admitted and locked.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use netsluice_api::manifest::Grant;
 use netsluice_api::{Error, ErrorCode, Result};
@@ -18,7 +18,7 @@ use crate::blast_radius::{BlastRadius, check_count};
 use crate::journal::{Journal, Record, State, Version};
 use crate::repeats::Repeats;
 use crate::snapshot::fingerprint;
-use crate::{CheckReader, Order, Outcome, Snapshot, Target, Write, Writer};
+use crate::{CheckReader, Guard, Order, Outcome, Snapshot, Target, Write, Writer};
 
 /// Short enough for every platform's names of sessions and commits.
 const ID_DIGITS: usize = 12;
@@ -26,6 +26,7 @@ const ID_DIGITS: usize = 12;
 pub struct Engine {
     pub(crate) gate: Arc<Gate>,
     pub(crate) reader: Arc<dyn CheckReader>,
+    pub(crate) guard: OnceLock<Arc<dyn Guard>>,
     pub(crate) stopping: CancellationToken,
     pub(crate) repeats: Repeats,
     pub(crate) blast_radius: BlastRadius,
@@ -114,12 +115,18 @@ impl Engine {
         Arc::new(Self {
             gate,
             reader,
+            guard: OnceLock::new(),
             stopping: CancellationToken::new(),
             repeats: Repeats::default(),
             blast_radius: BlastRadius::default(),
             writers: writers.into_iter().collect(),
             jobs: TaskTracker::new(),
         })
+    }
+
+    /// The guard is set afterwards, because it runs in the host that holds this engine.
+    pub fn guard_with(&self, guard: Arc<dyn Guard>) {
+        self.guard.get_or_init(|| guard);
     }
 
     /// Starts no more jobs, and waits for those that have begun.

@@ -11,10 +11,12 @@
 //! [`Approvals`] is a person's side of plans.
 
 mod activity;
+mod alteration;
 mod approval;
 mod blast_radius;
 mod checks;
 mod engine;
+mod guard;
 mod jobs;
 mod journal;
 mod order;
@@ -27,12 +29,14 @@ mod timer;
 mod undo;
 
 pub use activity::{Made, last_ended, made_since};
+pub use alteration::Alteration;
 pub use approval::{Approvals, Review};
 pub use checks::{Check, CheckReader, Checks, Output};
 pub use engine::Engine;
+pub use guard::{Altered, Baseline, Guard, Impact, Loss, Losses, Watch};
 pub use jobs::{Judgement, PlanPreview, Unsettled};
 pub use order::Order;
 pub use outcome::{DiffSource, Effect, Facts, Failure, JsonObject, Outcome, Report, to_object};
 pub use snapshot::{Snapshot, marked_lines, unified_diff};
-pub use target::{ApplyError, Opening, Preview, TIME_PER_LINE, Target, Write, Writer};
+pub use target::{ApplyError, Opening, Preview, Resolved, TIME_PER_LINE, Target, Write, Writer};
 pub use undo::is_lost_connection;

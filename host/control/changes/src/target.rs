@@ -23,7 +23,7 @@ use netsluice_policy::{Changes, Rollback};
 use serde_json::Value;
 
 use crate::snapshot::{marked_lines, unified_diff};
-use crate::{Facts, Snapshot};
+use crate::{Alteration, Facts, Snapshot};
 
 pub const TIME_PER_LINE: Duration = Duration::from_millis(250);
 
@@ -43,6 +43,7 @@ pub trait Writer: Send + Sync {
 }
 
 /// One request for one pinned device, not yet admitted.
+#[async_trait]
 pub trait Write: Send + Sync {
     fn device(&self) -> &Pinned;
 
@@ -52,6 +53,34 @@ pub trait Write: Send + Sync {
     /// A target that is not connected yet. `id` starts with `netsluice`, and names what the change
     /// leaves on the device for a while.
     fn target(&self, pass: ChangePass, id: &str) -> Box<dyn Target>;
+
+    /// Whether the request says how the device should be, and not what to send. Such a request is
+    /// never judged or sent: the one that `resolve` makes of it is.
+    fn is_intent(&self) -> bool {
+        false
+    }
+
+    /// Reads the device, with no lock on it, and works out what an intent takes there.
+    async fn resolve(&self, _pass: &ChangePass) -> Result<Resolved> {
+        Err(ErrorCode::Unsupported.error("this request is sent as it is"))
+    }
+
+    /// Fails if the request came from an intent, and the reading that followed it is not as intended.
+    fn check_reached(&self, _pass: &ChangePass, _after: &Snapshot) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// What it takes to make one device as intended.
+pub struct Resolved {
+    /// The reading that it rests on, in the form that [`Target::open`] gives for `request`.
+    pub before: Snapshot,
+    /// `None` if the device complies.
+    pub request: Option<Value>,
+    /// The request as a person should read it, redacted. Devices that differ alike have equal lines.
+    pub lines: Vec<String>,
+    /// Predicted and redacted.
+    pub diff: String,
 }
 
 /// The steps of one request on one device. An action, which cannot be undone, needs only those that have no default.
@@ -66,6 +95,11 @@ pub trait Target: Send + Sync {
     /// Connects, takes the device's own lock if there is one, and reads all that the request could
     /// alter. Refuses if someone else has edits pending or a timer running.
     async fn open(&mut self) -> Result<Opening>;
+
+    /// What the request will probably alter, or `None` if that cannot be told. It follows `open`.
+    fn alterations(&self, _before: &Snapshot) -> Option<Vec<Alteration>> {
+        None
+    }
 
     /// What the request would do, as a redacted diff. The running configuration must not change.
     async fn preview(&mut self, _before: &Snapshot) -> Result<String> {

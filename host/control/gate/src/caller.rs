@@ -71,6 +71,7 @@ pub struct Caller {
     /// The changes that this call and its relatives have begun, which outlive a cancelled script.
     pub changes: TaskTracker,
     rights: Rights,
+    watches_change: bool,
     secrets: Mutex<Vec<(String, SecretString)>>,
     withheld: Mutex<Vec<String>>,
     pub(crate) holdings: Holdings,
@@ -87,6 +88,7 @@ impl Caller {
             parent: None,
             changes: TaskTracker::new(),
             rights,
+            watches_change: false,
             secrets: Mutex::default(),
             withheld: Mutex::default(),
             holdings: Holdings::default(),
@@ -98,6 +100,22 @@ impl Caller {
         let origin = Origin { progress: None, ..self.origin.clone() };
         let changes = self.changes.clone();
         Self { parent: Some(self.clone()), changes, ..Self::new(origin, plugin, tool, rights) }
+    }
+
+    /// For the host's own reads on behalf of a change that has been let in. They meet no rate limit
+    /// or breaker, wait for no device's turn, and outlast the call's cancellation.
+    pub fn watching(mut self) -> Self {
+        (self.watches_change, self.origin.cancel) = (true, CancellationToken::new());
+        self
+    }
+
+    /// A watching call with this one's rights.
+    pub fn watcher(self: &Arc<Self>) -> Arc<Self> {
+        Arc::new(self.child(&self.plugin, &self.tool, self.rights.clone()).watching())
+    }
+
+    pub(crate) fn is_watching(&self) -> bool {
+        self.lineage().any(|caller| caller.watches_change)
     }
 
     /// The identity's name, which owns whatever this call stores.

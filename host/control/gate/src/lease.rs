@@ -81,7 +81,7 @@ impl Pass {
     /// Waits for the peer's turn, and gives its idle session or a new one.
     pub async fn lease<C: Connector>(&self, connector: &C) -> Result<Lease<C::Session>> {
         let turn = match self.peer.takes_turns() {
-            true => Some(self.turn().await?),
+            true => self.turn().await?,
             false => None,
         };
         let key = connector.key().unwrap_or(self.name());

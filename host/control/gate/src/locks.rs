@@ -49,9 +49,13 @@ impl Gate {
 }
 
 impl Pinned {
-    /// Waits for the device's turn in this process. That is enough for a read.
-    pub async fn turn(&self) -> Result<DeviceLock> {
-        self.gate.locks.turn(&self.caller, self.name()).await
+    /// Waits for the device's turn in this process. That is enough for a read. A change's watcher
+    /// takes none, or two changes to neighbours would each wait for the other.
+    pub async fn turn(&self) -> Result<Option<DeviceLock>> {
+        match self.caller.is_watching() {
+            true => Ok(None),
+            false => self.gate.locks.turn(&self.caller, self.name()).await.map(Some),
+        }
     }
 }
 

@@ -100,7 +100,7 @@ impl Pinned {
             ignores_other_refusals: Arc::new(is_admitted.into()),
             peer: Arc::new(peer),
             protocol,
-            is_admitted,
+            is_admitted: is_admitted || caller.is_watching(),
         }
     }
 

@@ -23,7 +23,7 @@ pub use netsluice_platform::Grammar;
 pub use pattern::wildcard;
 pub use plugins::{Access, PluginGrants};
 pub use read::{Class, Command, Filters};
-pub use rules::{Approval, Bounds, Changes, Rollback, SetPolicy, Subject};
+pub use rules::{Approval, Bounds, Changes, Flow, Guarding, Rollback, SetPolicy, Subject};
 
 use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_platform::words::unquoted;

@@ -104,6 +104,34 @@ pub enum Approval {
     Required,
 }
 
+/// What follows when a change costs the network a session, link or prefix, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Guarding {
+    /// Nobody looks.
+    Off,
+    /// The result says so.
+    Report,
+    /// A plan is undone, and the result of a direct write says so.
+    Plans,
+    /// Any change is undone.
+    Enforce,
+}
+
+/// Packets that must get to their destination and back.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Flow {
+    pub source: String,
+    pub destination: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vrf: Option<String>,
+}
+
 /// The terms on which a device may be changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Changes {
@@ -115,6 +143,9 @@ pub struct Changes {
     pub allow_save: bool,
     /// Writing to a device that offers no lock.
     pub allow_unlocked: bool,
+    /// Altering what carries netsluice's own connection, on a device that has no timer.
+    pub allow_management_path: bool,
+    pub guard: Guarding,
 }
 
 impl Changes {
@@ -130,6 +161,8 @@ impl Changes {
             max_devices: self.max_devices.min(other.max_devices),
             allow_save: self.allow_save && other.allow_save,
             allow_unlocked: self.allow_unlocked && other.allow_unlocked,
+            allow_management_path: self.allow_management_path && other.allow_management_path,
+            guard: self.guard.max(other.guard),
         }
     }
 }
@@ -142,6 +175,8 @@ impl Default for Changes {
             max_devices: 25,
             allow_save: false,
             allow_unlocked: false,
+            allow_management_path: false,
+            guard: Guarding::Plans,
         }
     }
 }
@@ -159,6 +194,12 @@ pub(crate) struct ChangeSettings {
     allow_save: Option<bool>,
     #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     allow_unlocked: Option<bool>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    allow_management_path: Option<bool>,
+    #[serde(deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    guard: Option<Guarding>,
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    keep: Vec<Flow>,
 }
 
 impl ChangeSettings {
@@ -169,6 +210,8 @@ impl ChangeSettings {
             max_devices: self.max_devices.map_or(base.max_devices, NonZeroUsize::get),
             allow_save: self.allow_save.unwrap_or(base.allow_save),
             allow_unlocked: self.allow_unlocked.unwrap_or(base.allow_unlocked),
+            allow_management_path: self.allow_management_path.unwrap_or(base.allow_management_path),
+            guard: self.guard.unwrap_or(base.guard),
         }
     }
 }
@@ -273,6 +316,12 @@ impl Policy {
             .rules_for(subject)
             .fold(self.default_changes(), |base, rule| rule.changes.over(base));
         Changes { allow_save: changes.allow_save && !self.is_read_only(subject), ..changes }
+    }
+
+    /// The flows that every change to the device must keep: the general ones, and those of its rules.
+    pub fn kept_flows(&self, subject: &Subject) -> Vec<Flow> {
+        let settings = self.rules_for(subject).map(|rule| &rule.changes);
+        std::iter::once(&self.changes).chain(settings).flat_map(|it| it.keep.clone()).collect()
     }
 
     /// The terms before any device rule.

@@ -8,6 +8,7 @@
 
 mod bindings;
 mod call;
+mod guard;
 mod guest;
 mod imports;
 mod plugins;
@@ -68,7 +69,7 @@ impl Runtime {
             (rest::Writes::NAME, Arc::new(rest::Writes(rest.clone()))),
         ];
         let changes = Engine::new(gate.clone(), cli.clone(), writers);
-        Arc::new(Self {
+        let runtime = Arc::new(Self {
             collector: Collector::new(cli.clone(), plugins.clone()),
             gate,
             cli,
@@ -78,7 +79,9 @@ impl Runtime {
             plugins,
             settings,
             slots: Slots::default(),
-        })
+        });
+        runtime.changes.guard_with(Arc::new(guard::GuardTool(Arc::downgrade(&runtime))));
+        runtime
     }
 
     /// Lets the changes that have begun come to their end, then logs out of every device.

@@ -80,7 +80,7 @@ impl Review {
     /// Its tools, platforms, engine and rules, in a few words each.
     pub fn offers(&self) -> Vec<String> {
         let manifest = &self.plugin.manifest;
-        let tools = manifest.tools.iter().filter(|tool| !tool.selector).map(|tool| {
+        let tools = manifest.tools.iter().filter(|tool| !tool.serves_host()).map(|tool| {
             let kind =
                 if manifest.script_tool.as_ref() == Some(&tool.name) { "script" } else { "tool" };
             format!("{kind} {}", tool.name)

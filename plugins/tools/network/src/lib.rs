@@ -5,6 +5,7 @@
 mod changed;
 mod diagnose;
 mod finding;
+mod guard;
 mod lost_route;
 mod query;
 mod trace;
@@ -16,6 +17,7 @@ const DEFAULT_VRF: &str = "default";
 netsluice_sdk::export_tools!(
     changed::what_changed,
     diagnose::diagnose_network,
+    guard::guard,
     query::query_network,
     trace::trace_path
 );

@@ -5,7 +5,9 @@ use serde_json::{Map, Value};
 
 use super::{backend, from_json};
 use crate::Result;
-pub use crate::bindings::imports::netsluice::plugin::changes::{Check, Proposal, Request};
+pub use crate::bindings::imports::netsluice::plugin::changes::{
+    Check, Proposal, Replacement, Request, Step, Work,
+};
 
 pub type Report = Map<String, Value>;
 
@@ -40,7 +42,19 @@ pub fn plan(proposal: &Proposal) -> Result<Report> {
     from_json(&backend::changes::plan(proposal)?)
 }
 
+/// `safeguards` has `checks`, `wait_sec`, `hold_sec`, `keep` and `expect_loss`, as `plan_change`
+/// takes them. With `checks_canary`, the first device must pass its own checks before another is
+/// changed. Grant: `plan`.
+pub fn plan_steps(steps: &[Step], safeguards: &Value) -> Result<Report> {
+    from_json(&backend::changes::plan_steps(steps, &safeguards.to_string())?)
+}
+
 /// Grants: the one that the change needs, and those of its checks.
 pub fn apply(plan_id: &str, save: bool) -> Result<Report> {
     from_json(&backend::changes::apply(plan_id, save)?)
+}
+
+/// Takes an applied plan back. Grants: `configure`, and the one that the change needed.
+pub fn undo(plan_id: &str) -> Result<Report> {
+    from_json(&backend::changes::undo(plan_id)?)
 }

@@ -7,7 +7,7 @@ use super::STATE;
 use super::backend::cli::Device;
 use crate::ErrorCode;
 use crate::bindings::imports::netsluice::plugin::types::Error;
-use crate::host::changes::Proposal;
+use crate::host::changes::{Proposal, Step};
 
 fn send(device: &str, lines: &[String]) -> Result<(), Error> {
     Device::open(device)?;
@@ -49,5 +49,13 @@ pub fn plan(_: &Proposal) -> Result<String, Error> {
 }
 
 pub fn apply(_: &str, _: bool) -> Result<String, Error> {
+    unsupported()
+}
+
+pub fn plan_steps(_: &[Step], _: &str) -> Result<String, Error> {
+    unsupported()
+}
+
+pub fn undo(_: &str) -> Result<String, Error> {
     unsupported()
 }

@@ -211,7 +211,12 @@ impl Attempt<'_> {
             }
             self.check_still_there(&after, &later, "a moment later")?;
         }
-        self.order.checks.await_passing(&*self.engine.reader, &self.admitted.pass).await?;
+        let pass = &self.admitted.pass;
+        self.order
+            .checks
+            .of_canary()
+            .await_passing(&*self.engine.reader, pass.caller(), &[pass])
+            .await?;
         if let Some(timer) = self.timer {
             if applied.elapsed() >= timer {
                 let message = "the device's timer ran out before the change was confirmed";

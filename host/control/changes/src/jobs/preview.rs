@@ -86,7 +86,7 @@ impl Engine {
     ) -> Result<PlanPreview> {
         let mut all = self.admit_all(caller, devices, &order, Intent::Plan).await?;
         for admitted in &all {
-            order.checks.validate(&*self.reader, &admitted.pass).await?;
+            order.checks.validate(&*self.reader, caller, &[&admitted.pass]).await?;
         }
         let _locks = self.lock(caller, names(&all)).await?;
         let previews =

@@ -208,7 +208,7 @@ impl Runtime {
         })
     }
 
-    async fn invoke(
+    pub(crate) async fn invoke(
         &self,
         tool: &ToolEntry,
         access: Option<Access>,

@@ -94,6 +94,14 @@ impl Host for Guest {
         .await
     }
 
+    async fn plan_steps(&mut self, _: Vec<wit::Step>, _: String) -> Reply<String> {
+        self.serve(async |_| Err(ErrorCode::Unsupported.error("not yet"))).await
+    }
+
+    async fn undo(&mut self, _: String) -> Reply<String> {
+        self.serve(async |_| Err(ErrorCode::Unsupported.error("not yet"))).await
+    }
+
     async fn apply(&mut self, plan_id: String, save: bool) -> Reply<String> {
         self.serve(async move |Access { runtime, caller, .. }| {
             runtime.changes.apply(&caller, &plan_id, save).await.map(text)

@@ -26,7 +26,7 @@ impl Registry {
         self.check_platforms(plugin, &granted)?;
 
         let devices = Some(DeviceScope::new(&granted.scope()).map_err(|error| error.message)?);
-        let tools = plugin.manifest.tools.iter().filter(|tool| !tool.selector).map(|tool| {
+        let tools = plugin.manifest.tools.iter().filter(|tool| !tool.serves_host()).map(|tool| {
             let grants = tool.grants.iter().copied().filter(|grant| granted.allows(*grant));
             (
                 self.believed(plugin, tool),

@@ -104,6 +104,7 @@ pub struct Registry {
     pub problems: Vec<Problem>,
     tools: IndexMap<String, Arc<ToolEntry>>,
     pub(crate) selector: Option<Arc<ToolEntry>>,
+    pub(crate) guard: Option<Arc<ToolEntry>>,
     pub(crate) drivers: BTreeMap<String, Arc<DriverEntry>>,
     /// In the order that they are asked.
     pub(crate) parsers: Vec<Arc<ParserEntry>>,
@@ -185,6 +186,8 @@ impl Registry {
             let entry = Arc::new(ToolEntry::new(plugin, tool, rights));
             if entry.manifest.selector {
                 self.selector = Some(entry);
+            } else if entry.manifest.guard {
+                self.guard = Some(entry);
             } else {
                 self.tools.insert(entry.name().to_owned(), entry);
             }
