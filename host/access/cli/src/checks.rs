@@ -3,14 +3,14 @@
 use async_trait::async_trait;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_changes::{CheckReader, Output as Printed};
-use netsluice_gate::{ChangePass, Protocol};
+use netsluice_gate::{Pinned, Protocol};
 use netsluice_policy::Class;
 
 use crate::{Cli, Output, ReadOptions};
 
 #[async_trait]
 impl CheckReader for Cli {
-    async fn judge(&self, pass: &ChangePass, command: &str) -> Result<()> {
+    async fn judge(&self, pass: &Pinned, command: &str) -> Result<()> {
         let device = pass.over(Protocol::Cli).await?;
         device.entry()?.cli()?;
         let driver = self.driver_of(&device).await?;
@@ -23,7 +23,7 @@ impl CheckReader for Cli {
         }
     }
 
-    async fn read(&self, pass: &ChangePass, command: &str, parse: bool) -> Result<Printed> {
+    async fn read(&self, pass: &Pinned, command: &str, parse: bool) -> Result<Printed> {
         let (device, options) =
             (pass.over(Protocol::Cli).await?, ReadOptions { parse, ..ReadOptions::TEXT });
         let driver = self.driver_of(&device).await?;

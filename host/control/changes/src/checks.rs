@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use netsluice_api::{Error, ErrorCode, Result};
-use netsluice_gate::{Caller, ChangePass};
+use netsluice_gate::{Caller, ChangePass, Pinned};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -22,9 +22,9 @@ const PAUSE: Duration = Duration::from_millis(250);
 #[async_trait]
 pub trait CheckReader: Send + Sync {
     /// Refuses a command that could not be run, or that would not only read.
-    async fn judge(&self, pass: &ChangePass, command: &str) -> Result<()>;
+    async fn judge(&self, pass: &Pinned, command: &str) -> Result<()>;
 
-    async fn read(&self, pass: &ChangePass, command: &str, parse: bool) -> Result<Output>;
+    async fn read(&self, pass: &Pinned, command: &str, parse: bool) -> Result<Output>;
 }
 
 /// What a check's command printed, redacted.
@@ -141,6 +141,15 @@ impl Checks {
 }
 
 impl Check {
+    pub fn of_command(
+        command: String,
+        include: Option<String>,
+        exclude: Option<String>,
+        query: Option<String>,
+    ) -> Self {
+        Self { command, include, exclude, query }
+    }
+
     fn validate(&self) -> Result<()> {
         let assertions = [&self.include, &self.exclude, &self.query];
         if assertions.iter().all(|it| it.is_none())

@@ -202,11 +202,11 @@ struct NoChecks;
 
 #[async_trait]
 impl CheckReader for NoChecks {
-    async fn judge(&self, _: &ChangePass, _: &str) -> Result<()> {
+    async fn judge(&self, _: &Pinned, _: &str) -> Result<()> {
         Err(ErrorCode::Unsupported.error("this device has no commands"))
     }
 
-    async fn read(&self, _: &ChangePass, _: &str, _: bool) -> Result<Output> {
+    async fn read(&self, _: &Pinned, _: &str, _: bool) -> Result<Output> {
         Err(ErrorCode::Unsupported.error("this device has no commands"))
     }
 }

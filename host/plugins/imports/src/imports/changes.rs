@@ -76,11 +76,8 @@ impl Host for Guest {
                     Order::new(Writes::NAME, json!({"edits": edits}))
                 }
             };
-            let check = |wit::Check { command, include, exclude, query }| Check {
-                command,
-                include,
-                exclude,
-                query,
+            let check = |wit::Check { command, include, exclude, query }| {
+                Check::of_command(command, include, exclude, query)
             };
             let checks =
                 Checks { checks: checks.into_iter().map(check).collect(), wait_sec, hold_sec };

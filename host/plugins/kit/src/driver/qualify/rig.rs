@@ -63,7 +63,7 @@ impl Rig {
     pub fn held_change(&self) -> Order {
         let mut order = self.change();
         let (command, include) = ("the timer's expiry".to_owned(), Some(".".to_owned()));
-        order.checks.checks.push(Check { command, include, exclude: None, query: None });
+        order.checks.checks.push(Check::of_command(command, include, None, None));
         order
     }
 
