@@ -10,7 +10,7 @@ use netsluice_access_cli::{Cli, Driver, Platforms, Settings, Terminals};
 use netsluice_api::manifest::Grant;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_changes::{Check, CheckReader, Engine, Order, Output, Writer, to_object};
-use netsluice_gate::{Caller, ChangePass, Gate, Origin, Rights};
+use netsluice_gate::{Caller, Gate, Origin, Pinned, Rights};
 use netsluice_platform::TrialLines;
 use tokio::sync::Notify;
 
@@ -100,11 +100,11 @@ pub(super) struct Hold {
 
 #[async_trait]
 impl CheckReader for Hold {
-    async fn judge(&self, _: &ChangePass, _: &str) -> Result<()> {
+    async fn judge(&self, _: &Pinned, _: &str) -> Result<()> {
         Ok(())
     }
 
-    async fn read(&self, _: &ChangePass, _: &str, _: bool) -> Result<Output> {
+    async fn read(&self, _: &Pinned, _: &str, _: bool) -> Result<Output> {
         self.reached.notify_one();
         self.released.notified().await;
         Err(ErrorCode::ChangeFailed.error("the change was left unconfirmed on purpose"))
