@@ -57,8 +57,16 @@ impl Guard for GuardTool {
         pass: &ChangePass,
         device: &Altered,
     ) -> Result<Option<String>> {
-        let answer = self.ask(pass.caller(), "management", json!(device)).await?;
-        Ok(answer["warning"].as_str().map(str::to_owned))
+        let mut change = json!(device);
+        change["address"] =
+            json!(pass.entry().and_then(|it| it.cli()).ok().map(|it| it.endpoint.host));
+        match self.ask(pass.caller(), "management", change).await {
+            Ok(answer) => Ok(answer["warning"].as_str().map(str::to_owned)),
+            Err(error) if error.code == ErrorCode::CommandDenied => Err(error),
+            Err(error) => {
+                Ok(Some(format!("the management path was not checked: {}", error.message)))
+            }
+        }
     }
 
     async fn baseline(&self, caller: &Arc<Caller>, watch: &Watch) -> Result<Baseline> {

@@ -1,16 +1,27 @@
 //! The guard: what a change does to the network. Only the host calls it.
 
-use netsluice_sdk::{Result, Schema, tool};
+use netsluice_sdk::{ErrorCode, Result, Schema, tool};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 #[derive(Deserialize, Schema)]
 pub struct Call {
     question: String,
+    /// The devices that the answer may speak of. Default: all.
+    visible: Option<Vec<String>>,
+    change: Map<String, Value>,
 }
 
 /// Answers the change engine's questions about the network.
 #[tool(effect = "read", guard = true, grants = ["facts"], memory_mib = 2048, cpu_sec = 120)]
 pub fn guard(call: Call) -> Result<Value> {
-    Ok(json!({"guarded": false, "question": call.question}))
+    let Call { question, visible, change } = call;
+    let change = Value::Object(change);
+    match question.as_str() {
+        "validate" | "baseline" | "compare" => {
+            drop((visible, change));
+            Ok(json!({"guarded": false}))
+        }
+        other => Err(ErrorCode::Unsupported.error(format!("the guard cannot answer `{other}`"))),
+    }
 }
