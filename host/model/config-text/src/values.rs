@@ -202,3 +202,10 @@ fn network_of(address: IpAddr, length: u32) -> IpAddr {
         }
     }
 }
+
+impl crate::Dialect<'_> {
+    /// A line's words, with each value in one spelling. An address and its mask are one word.
+    pub fn plain_words(&self, line: &str) -> Vec<String> {
+        Reading::new(self.syntax, line).words
+    }
+}

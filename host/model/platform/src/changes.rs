@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use serde::Deserialize;
 
+use crate::alterations::AlterationRules;
 use crate::session::Answer;
 use crate::{Shape, TextRegex, any_matches, fill_with_samples};
 
@@ -44,6 +45,7 @@ pub struct ChangeProfile {
     /// Present if a difference can be undone line by line.
     pub retype: Option<Retype>,
     pub lines: LineRules,
+    pub alterations: AlterationRules,
     pub replies: Replies,
 }
 

@@ -35,6 +35,13 @@ const GROWING_LISTS: &[&str] = &[
     "changes.lines.adds_members",
     "changes.lines.removes_members",
     "changes.lines.cascades",
+    "changes.alterations.kinds",
+    "changes.alterations.interface",
+    "changes.alterations.vrf",
+    "changes.alterations.protocol",
+    "changes.alterations.peer",
+    "changes.alterations.groups",
+    "changes.alterations.uses",
 ];
 /// They say which platform a profile is, so one that extends it does not inherit them.
 const IDENTITY: [&str; 2] = ["os", "detect"];

@@ -13,6 +13,7 @@
 //! The [`vocabulary()`] is what all platforms share and none can change. Every vendor's word comes
 //! from the files in `plugins/drivers`, which this crate embeds and never names.
 
+pub mod alterations;
 pub mod changes;
 pub mod commands;
 mod extends;
