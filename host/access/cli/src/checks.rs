@@ -1,4 +1,4 @@
-//! Running the checks of a change on its device's command line, whatever protocol made the change.
+//! Running the commands of checks on a device's command line, whatever protocol made the change.
 
 use async_trait::async_trait;
 use netsluice_api::{ErrorCode, Result};
@@ -10,8 +10,8 @@ use crate::{Cli, Output, ReadOptions};
 
 #[async_trait]
 impl CheckReader for Cli {
-    async fn judge(&self, pass: &Pinned, command: &str) -> Result<()> {
-        let device = pass.over(Protocol::Cli).await?;
+    async fn judge(&self, device: &Pinned, command: &str) -> Result<()> {
+        let device = device.over(Protocol::Cli).await?;
         device.entry()?.cli()?;
         let driver = self.driver_of(&device).await?;
         let judged = self.gate.policy().judge_command(&driver.commands, &device.subject(), command);
@@ -23,9 +23,9 @@ impl CheckReader for Cli {
         }
     }
 
-    async fn read(&self, pass: &Pinned, command: &str, parse: bool) -> Result<Printed> {
+    async fn read(&self, device: &Pinned, command: &str, parse: bool) -> Result<Printed> {
         let (device, options) =
-            (pass.over(Protocol::Cli).await?, ReadOptions { parse, ..ReadOptions::TEXT });
+            (device.over(Protocol::Cli).await?, ReadOptions { parse, ..ReadOptions::TEXT });
         let driver = self.driver_of(&device).await?;
         Ok(match self.read_pinned(&device, driver, command, options).await?.output {
             Output::Text(text) => Printed::Text(text),

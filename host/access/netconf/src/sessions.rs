@@ -177,7 +177,7 @@ impl Netconf {
     }
 
     /// As [`Self::session`], but also by the name that stored changes know a session's device by.
-    pub(crate) async fn session_or_place(
+    pub async fn session_or_place(
         self: &Arc<Self>,
         caller: &Caller,
         name: &str,

@@ -1,49 +1,60 @@
 //! What must hold after a change for it to be kept.
 
+mod check;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+pub use check::Check;
+use check::Read;
+use futures::future::join_all;
+use indexmap::IndexMap;
 use netsluice_api::{Error, ErrorCode, Result};
-use netsluice_gate::{Caller, ChangePass, Pinned};
-use regex::{Regex, RegexBuilder};
+use netsluice_gate::{Caller, ChangePass, Peer, Pinned, Protocol, Purpose};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 const MAX_CHECKS: usize = 20;
 const MAX_SECONDS: u32 = 600;
-const MAX_PATTERN_BYTES: usize = 1 << 20;
-const QUOTED_CHARACTERS: usize = 2000;
 /// For each check, so that polling does not load the device.
 const PAUSE: Duration = Duration::from_millis(250);
+/// The same for a query, which may send several commands to every device.
+const QUERY_PAUSE: Duration = Duration::from_secs(1);
 
-/// Runs the commands of checks, on the device of a change and under its pass.
+/// Does the reading for checks. What it returns is redacted.
 #[async_trait]
 pub trait CheckReader: Send + Sync {
     /// Refuses a command that could not be run, or that would not only read.
-    async fn judge(&self, pass: &Pinned, command: &str) -> Result<()>;
+    async fn judge(&self, device: &Pinned, command: &str) -> Result<()>;
 
-    async fn read(&self, pass: &Pinned, command: &str, parse: bool) -> Result<Output>;
+    async fn read(&self, device: &Pinned, command: &str, parse: bool) -> Result<Output>;
+
+    /// One SELECT over the devices of a selector, or over all. A device that cannot be read is an error.
+    async fn select(&self, _: &Arc<Caller>, _devices: Option<&str>, _sql: &str) -> Result<Output> {
+        Err(ErrorCode::Unsupported.error("there is no model of the network here"))
+    }
+
+    /// The values at and below a YANG path.
+    async fn get(&self, _: &Arc<Caller>, _device: &str, _path: &str) -> Result<Output> {
+        Err(ErrorCode::Unsupported.error("there is no NETCONF here"))
+    }
 }
 
-/// What a check's command printed, redacted.
+/// What a check has read.
 pub enum Output {
     Text(String),
     /// As JSON.
     Parsed(String),
-}
-
-/// A read, and assertions about its redacted output. All of them must hold.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Check {
-    pub command: String,
-    /// A regular expression that the text must match somewhere.
-    pub include: Option<String>,
-    /// One that it must not match.
-    pub exclude: Option<String>,
-    /// A Dq query that must find something in the parsed output.
-    pub query: Option<String>,
+    /// Rows or values, which can pass a check by themselves.
+    Data {
+        text: String,
+        tree: Value,
+        /// Why they fail a check that has no assertion, if they do.
+        lack: Option<&'static str>,
+        is_cut: bool,
+    },
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -53,6 +64,23 @@ pub struct Checks {
     pub wait_sec: u32,
     /// How long they must then stay true, since damage can take a moment to show.
     pub hold_sec: u32,
+}
+
+/// One check in one place.
+struct Run<'a> {
+    check: &'a Check,
+    read: Read<'a>,
+    /// For a query, its selector if it has one.
+    device: Option<String>,
+    /// The device's pass, if it is among the changed.
+    pass: Option<&'a ChangePass>,
+}
+
+/// Where the checks of one change are read.
+struct Reading<'a> {
+    reader: &'a dyn CheckReader,
+    caller: &'a Arc<Caller>,
+    changed: &'a [&'a ChangePass],
 }
 
 impl Checks {
@@ -66,14 +94,16 @@ impl Checks {
 
     /// Those that a canary can pass by itself, before another device is changed.
     pub(crate) fn of_canary(&self) -> Self {
-        self.clone()
+        let is_own = |check: &&Check| check.device_name.is_none() && check.sql.is_none();
+        Self { checks: self.checks.iter().filter(is_own).cloned().collect(), ..*self }
     }
 
-    /// Refuses checks that could never run, before any change depends on them.
+    /// Refuses checks that could never run, before any change depends on them. Commands are judged,
+    /// and queries and paths are tried.
     pub(crate) async fn validate(
         &self,
         reader: &dyn CheckReader,
-        _caller: &Arc<Caller>,
+        caller: &Arc<Caller>,
         changed: &[&ChangePass],
     ) -> Result<()> {
         if self.checks.is_empty() {
@@ -84,30 +114,28 @@ impl Checks {
                 "a plan may have {MAX_CHECKS} checks, and wait {MAX_SECONDS} seconds for them"
             )));
         }
-        for check in &self.checks {
-            for pass in changed {
-                reader.judge(pass, &check.command).await?;
-            }
-            check.validate()?;
-        }
-        Ok(())
+        self.checks.iter().try_for_each(Check::validate)?;
+        let reading = Reading { reader, caller, changed };
+        in_order(&reading.runs(&self.checks)?, |run| reading.try_out(run)).await
     }
 
     pub(crate) async fn await_passing(
         &self,
         reader: &dyn CheckReader,
-        _caller: &Arc<Caller>,
+        caller: &Arc<Caller>,
         changed: &[&ChangePass],
     ) -> Result<()> {
         if self.checks.is_empty() {
             return Ok(());
         }
+        let reading = Reading { reader, caller: &caller.watcher(), changed };
+        let runs = reading.runs(&self.checks)?;
+        let pause = |check: &Check| if check.sql.is_some() { QUERY_PAUSE } else { PAUSE };
         let deadline = Instant::now() + Duration::from_secs(self.wait_sec.into());
         let mut passing_since = None;
         loop {
             let round = Instant::now();
-            let each = changed.iter().map(|pass| self.run_all(reader, pass));
-            match futures::future::join_all(each).await.into_iter().collect() {
+            match in_order(&runs, |run| reading.test(run)).await {
                 Ok(())
                     if round - *passing_since.get_or_insert(round)
                         >= Duration::from_secs(self.hold_sec.into()) =>
@@ -118,104 +146,142 @@ impl Checks {
                 Err(failure) if Instant::now() >= deadline => return Err(failure),
                 Err(_) => passing_since = None,
             }
-            sleep(PAUSE * self.checks.len() as u32).await;
+            sleep(self.checks.iter().map(pause).sum()).await;
+        }
+    }
+}
+
+/// Devices side by side, and the queries after them, so that no device needs a second session.
+async fn in_order<'a, F: Future<Output = Result<()>>>(
+    runs: &'a [Run<'a>],
+    work: impl Fn(&'a Run<'a>) -> F,
+) -> Result<()> {
+    let (mut by_device, mut queries) = (IndexMap::<_, Vec<_>>::new(), Vec::new());
+    for run in runs {
+        match run.read {
+            Read::Sql(_) => queries.push(work(run)),
+            _ => by_device.entry(run.device.clone()).or_default().push(work(run)),
+        }
+    }
+    let each: Vec<_> = by_device.into_values().map(one_by_one).collect();
+    join_all(each).await.into_iter().collect::<Result<()>>()?;
+    one_by_one(queries).await
+}
+
+async fn one_by_one(all: Vec<impl Future<Output = Result<()>>>) -> Result<()> {
+    for work in all {
+        work.await?;
+    }
+    Ok(())
+}
+
+impl<'a> Reading<'a> {
+    fn runs(&self, checks: &'a [Check]) -> Result<Vec<Run<'a>>> {
+        let mut runs = Vec::new();
+        for check in checks {
+            let read = check.read()?;
+            let places = match (&check.device_name, read) {
+                (selector, Read::Sql(_)) => vec![selector.clone()],
+                (Some(name), _) => vec![Some(self.inventory_name(name))],
+                (None, _) => self.changed.iter().map(|it| Some(it.name().to_owned())).collect(),
+            };
+            for device in places {
+                let pass = self.changed.iter().find(|it| Some(it.name()) == device.as_deref());
+                runs.push(Run { check, read, device, pass: pass.copied() });
+            }
+        }
+        Ok(runs)
+    }
+
+    /// Any other name is left for the reader, which may know it as a session.
+    fn inventory_name(&self, name: &str) -> String {
+        let entry = self.changed.first().and_then(|it| it.gate().inventory().ok()?.find(name).ok());
+        let entry = entry.filter(|entry| self.caller.may_use(&entry.name));
+        entry.map_or(name.to_owned(), |entry| entry.name.clone())
+    }
+
+    async fn pin(&self, run: &Run<'_>) -> Result<Pinned> {
+        if let Some(pass) = run.pass {
+            return Ok(Pinned::clone(pass));
+        }
+        let nothing = || ErrorCode::InvalidArgument.error("a check needs a device that is changed");
+        let gate = self.changed.first().ok_or_else(nothing)?.gate();
+        let device = gate.device(self.caller, run.name())?;
+        gate.pin(self.caller, Peer::device(device), Protocol::Cli, Purpose::Read).await
+    }
+
+    async fn fetch(&self, run: &Run<'_>, parse: bool) -> Result<Output> {
+        match run.read {
+            Read::Command(line) => self.reader.read(&self.pin(run).await?, line, parse).await,
+            Read::Sql(sql) => self.reader.select(self.caller, run.device.as_deref(), sql).await,
+            Read::Path(path) => self.reader.get(self.caller, run.name(), path).await,
         }
     }
 
-    async fn run_all(&self, reader: &dyn CheckReader, pass: &ChangePass) -> Result<()> {
-        for check in &self.checks {
-            let read = async |parse| match reader.read(pass, &check.command, parse).await {
-                Ok(output) => Ok(output),
-                Err(error) => Err(check.failure(&error.message, "")),
-            };
-            if check.include.is_some() || check.exclude.is_some() {
-                let (Output::Text(text) | Output::Parsed(text)) = read(false).await?;
-                check.test_text(&text)?;
+    async fn try_out(&self, run: &Run<'_>) -> Result<()> {
+        let tried = match run.read {
+            Read::Command(line) => {
+                async { self.reader.judge(&self.pin(run).await?, line).await }.await
             }
-            if let Some(query) = &check.query {
-                check.test_query(query, read(true).await?)?;
+            _ => self.fetch(run, false).await.map(drop),
+        };
+        match tried {
+            Err(error) if !may_mend(error.code) => {
+                let message = format!("{} cannot run{}: {}", run.title(), run.on(), error.message);
+                Err(Error { message, ..error })
             }
+            _ => Ok(()),
+        }
+    }
+
+    async fn test(&self, run: &Run<'_>) -> Result<()> {
+        let check = run.check;
+        // A command's text and its parsed form are two readings.
+        let readings: &[bool] = match (run.read, check.has_patterns(), check.query.is_some()) {
+            (Read::Command(_), true, true) => &[false, true],
+            (_, _, parse) => &[parse],
+        };
+        for &parse in readings {
+            let output = self.fetch(run, parse).await.map_err(|it| run.failure(&it.message, ""))?;
+            check.test(&output, parse).map_err(|reason| run.failure(&reason, output.text()))?;
         }
         Ok(())
     }
 }
 
-impl Check {
-    pub fn of_command(
-        command: String,
-        include: Option<String>,
-        exclude: Option<String>,
-        query: Option<String>,
-    ) -> Self {
-        Self { command, include, exclude, query }
+/// Whether time, or the change itself, may put an end to such a failure.
+fn may_mend(code: ErrorCode) -> bool {
+    code.retry_after_sec().is_some() || code == ErrorCode::CommandRejected
+}
+
+impl Output {
+    fn text(&self) -> &str {
+        let (Self::Text(text) | Self::Parsed(text) | Self::Data { text, .. }) = self;
+        text
+    }
+}
+
+impl Run<'_> {
+    const QUOTED_CHARACTERS: usize = 2000;
+
+    fn name(&self) -> &str {
+        self.device.as_deref().unwrap_or_default()
     }
 
-    fn validate(&self) -> Result<()> {
-        let assertions = [&self.include, &self.exclude, &self.query];
-        if assertions.iter().all(|it| it.is_none())
-            || assertions.iter().any(|it| it.as_deref() == Some(""))
-        {
-            return Err(ErrorCode::InvalidArgument
-                .error("each check needs `include`, `exclude` or `query`, and none may be empty"));
-        }
-        self.include.iter().chain(&self.exclude).try_for_each(|text| pattern(text).map(drop))?;
-        self.query.iter().try_for_each(|query| {
-            netsluice_query::dq(&json!({}), query).map(drop).or_else(tolerate_missing_data(query))
-        })
+    fn title(&self) -> String {
+        format!("the check `{}`", self.read.argument().1)
     }
 
-    fn test_text(&self, text: &str) -> Result<()> {
-        for (expression, wanted) in [(&self.include, true), (&self.exclude, false)] {
-            if let Some(expression) = expression
-                && pattern(expression)?.is_match(text) != wanted
-            {
-                let verb = if wanted { "does not match" } else { "matches" };
-                return Err(self.failure(&format!("its output {verb} `{expression}`"), text));
-            }
-        }
-        Ok(())
-    }
-
-    fn test_query(&self, query: &str, output: Output) -> Result<()> {
-        let json = match output {
-            Output::Parsed(json) => json,
-            Output::Text(text) => {
-                return Err(self.failure("no parser understands its output", &text));
-            }
-        };
-        let parsed: Value =
-            serde_json::from_str(&json).map_err(|cause| self.failure(&cause.to_string(), &json))?;
-        let is_empty = match netsluice_query::dq(&parsed, query)
-            .map_err(|error| self.failure(&error.message, &json))?
-        {
-            Value::Null | Value::Bool(false) => true,
-            Value::Number(count) => count.as_f64() == Some(0.0),
-            Value::Array(items) => items.is_empty(),
-            Value::Object(keys) => keys.is_empty(),
-            Value::Bool(true) | Value::String(_) => false,
-        };
-        if is_empty {
-            Err(self.failure(&format!("`{query}` finds nothing"), &json))
-        } else {
-            Ok(())
-        }
+    fn on(&self) -> String {
+        self.device.as_ref().map(|name| format!(" on {name}")).unwrap_or_default()
     }
 
     fn failure(&self, reason: &str, output: &str) -> Error {
-        let output: String = output.chars().take(QUOTED_CHARACTERS).collect();
-        (ErrorCode::ChangeFailed.error(format!("the check `{}` failed: {reason}", self.command)))
-            .with_detail("failed_check", json!({"command": self.command, "output_start": output}))
+        let output: String = output.chars().take(Self::QUOTED_CHARACTERS).collect();
+        let device = self.device.as_deref().map(|name| ("device", name));
+        let facts = [self.read.argument()].into_iter().chain(device);
+        let facts: Value = facts.chain([("output_start", &*output)]).collect();
+        (ErrorCode::ChangeFailed.error(format!("{} failed{}: {reason}", self.title(), self.on())))
+            .with_detail("failed_check", facts)
     }
-}
-
-/// `raw` fails on a document that lacks its keys, which says nothing about its syntax.
-fn tolerate_missing_data(query: &str) -> impl Fn(Error) -> Result<()> {
-    move |error| if query.contains("raw(") { Ok(()) } else { Err(error) }
-}
-
-fn pattern(text: &str) -> Result<Regex> {
-    let built = RegexBuilder::new(text).multi_line(true).size_limit(MAX_PATTERN_BYTES).build();
-    built.map_err(|cause| {
-        ErrorCode::InvalidArgument.error(format!("`{text}` is not a regular expression: {cause}"))
-    })
 }

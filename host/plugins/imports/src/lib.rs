@@ -8,6 +8,7 @@
 
 mod bindings;
 mod call;
+mod checks;
 mod guard;
 mod guest;
 mod imports;
@@ -68,9 +69,15 @@ impl Runtime {
             (netconf::Writes::NAME, Arc::new(netconf::Writes(netconf.clone()))),
             (rest::Writes::NAME, Arc::new(rest::Writes(rest.clone()))),
         ];
-        let changes = Engine::new(gate.clone(), cli.clone(), writers);
+        let collector = Collector::new(cli.clone(), plugins.clone());
+        let reader = checks::Reader {
+            cli: cli.clone(),
+            collector: collector.clone(),
+            netconf: netconf.clone(),
+        };
+        let changes = Engine::new(gate.clone(), Arc::new(reader), writers);
         let runtime = Arc::new(Self {
-            collector: Collector::new(cli.clone(), plugins.clone()),
+            collector,
             gate,
             cli,
             netconf,
