@@ -6,6 +6,7 @@
 //! - [`session::SessionProfile`]: prompts, pagers and set-up, for the terminal.
 //! - [`Grammar`], with its [`ConfigSyntax`]: how lines are read, for the policy and `config-text`.
 //! - [`changes::ChangeProfile`]: the steps of a change.
+//! - [`backup::BackupProfile`]: how a configuration is read so that it can be loaded again.
 //! - [`http::HttpProfile`]: the requests that carry commands.
 //! - [`facts::FactsProfile`]: the commands and filters that fill the model of the network.
 //!
@@ -14,6 +15,7 @@
 //! from the files in `plugins/drivers`, which this crate embeds and never names.
 
 pub mod alterations;
+pub mod backup;
 pub mod changes;
 pub mod commands;
 mod extends;
@@ -56,6 +58,8 @@ pub struct Driver {
     pub secrets: SecretRules,
     #[serde(default)]
     pub changes: Arc<changes::ChangeProfile>,
+    #[serde(default)]
+    pub backup: backup::BackupProfile,
     #[serde(default)]
     pub http: http::HttpProfile,
     #[serde(default)]

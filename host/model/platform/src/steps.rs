@@ -54,12 +54,14 @@ impl Driver {
         let single =
             [&session.start_cli, &session.leave_config, &session.logout, &session.exec_check];
         let session_lines = (session.setup.iter().chain(single.into_iter().flatten()))
+            .chain(&self.backup.setup)
             .chain(session.enable.iter().map(|enable| &enable.command.0))
             .chain(session.detect.iter().map(|it| &it.command))
             .chain(self.detect.iter().map(|it| &it.command))
             .chain(self.http.envelopes.iter().flat_map(|it| &it.session_lines));
         let lists = changes.step_lists();
         let change_lines = (changes.read.iter())
+            .chain(&self.backup.read)
             .chain(changes.further_reads.iter().map(|it| &it.send))
             .chain(changes.candidate.iter().flat_map(|it| &it.show))
             .chain(lists.iter().flat_map(|(_, steps)| steps.iter().flat_map(Step::lines)));
