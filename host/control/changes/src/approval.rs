@@ -189,9 +189,10 @@ impl Review {
     pub fn text(&self) -> String {
         let mut text = format!("Plan {} by {}, made {}\n", self.id, self.owner, self.plan.time);
         for planned in &self.plan.devices {
+            let step = planned.step.map(|it| format!("Step {it}: ")).unwrap_or_default();
             let _ = writeln!(
                 text,
-                "\n{} ({}), guarantee {}",
+                "\n{step}{} ({}), guarantee {}",
                 planned.name,
                 planned.address,
                 json!(planned.guarantee)
@@ -208,16 +209,25 @@ impl Review {
             }
             text += &planned.diff;
         }
-        if let Job::Change(order) = &self.plan.job {
-            text.extend(
-                order.checks.checks.iter().map(|check| format!("\nCheck: {}", json!(check))),
-            );
+        match &self.plan.job {
+            Job::Change(order) => text += &listed("Check", &order.checks.checks),
+            Job::Steps { safeguards, impact, .. } => {
+                text += &listed("Check", &safeguards.checks.checks);
+                text += &listed("Must keep", &safeguards.keep);
+                text += &listed("May take DOWN", &safeguards.expect_loss);
+                text += &listed("Predicted impact", impact.as_slice());
+            }
+            Job::Rollback(_) | Job::Undo(_) => {}
         }
         if self.plan.saves {
             text += "\nThe running configuration is then SAVED to startup.";
         }
         text.trim_end().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
     }
+}
+
+fn listed(label: &str, items: &[impl Serialize]) -> String {
+    items.iter().map(|item| format!("\n{label}: {}", json!(item))).collect()
 }
 
 fn no_plan(id: &str) -> Error {

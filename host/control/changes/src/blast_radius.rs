@@ -40,13 +40,14 @@ impl BlastRadius {
     }
 }
 
-pub(crate) fn check_count(gate: &Gate, caller: &Caller, count: usize, limit: usize) -> Result<()> {
-    if count <= limit {
-        return Ok(());
-    }
-    let message = format!(
+pub(crate) fn too_many(count: usize, limit: usize) -> Option<String> {
+    (count > limit).then(|| format!(
         "one call may change at most {limit} devices (changes.max_devices), and this would change {count}"
-    );
+    ))
+}
+
+pub(crate) fn check_count(gate: &Gate, caller: &Caller, count: usize, limit: usize) -> Result<()> {
+    let Some(message) = too_many(count, limit) else { return Ok(()) };
     Err(gate.refuse(
         caller,
         None,

@@ -16,6 +16,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::blast_radius::{BlastRadius, check_count};
 use crate::journal::{Journal, Record, State, Version};
+use crate::plan::Planned;
 use crate::repeats::Repeats;
 use crate::snapshot::fingerprint;
 use crate::{CheckReader, Guard, Order, Outcome, Snapshot, Target, Write, Writer};
@@ -43,7 +44,8 @@ pub(crate) struct Admitted {
     /// The device as the caller named it.
     pub handle: String,
     pub id: String,
-    write: Arc<dyn Write>,
+    pub order: Arc<Order>,
+    pub write: Arc<dyn Write>,
 }
 
 /// What a write is admitted for.
@@ -64,20 +66,21 @@ impl Admitted {
             journal: self.journal.clone(),
             handle: self.handle.clone(),
             id: self.id.clone(),
+            order: self.order.clone(),
             write: self.write.clone(),
         }
     }
 
     /// The journal's record of this write, as it begins.
-    pub async fn record(&self, order: &Order, before: &Snapshot) -> Result<Record> {
+    pub async fn record(&self, before: &Snapshot) -> Result<Record> {
         Ok(Record {
             version: Version::default(),
             id: self.id.clone(),
             owner: self.pass.caller().owner().to_owned(),
             time: clock::now_text(),
             handle: self.handle.clone(),
-            writer: order.writer.clone(),
-            request: fingerprint(order.request.to_string().as_bytes()),
+            writer: self.order.writer.clone(),
+            request: fingerprint(self.order.request.to_string().as_bytes()),
             before: before.fingerprint.clone(),
             after: None,
             state: State::Running(self.pass.gate().liveness.own_id().await?),
@@ -88,6 +91,7 @@ impl Admitted {
             is_saved: false,
             is_preview: false,
             state_since_ms: None,
+            commit: None,
         })
     }
 
@@ -177,11 +181,11 @@ impl Engine {
         &self,
         caller: &Arc<Caller>,
         device: &str,
-        order: &Order,
+        order: Arc<Order>,
         intent: Intent,
     ) -> Result<Admitted> {
         let purpose = if intent == Intent::Rollback { Purpose::Undo } else { Purpose::Change };
-        let write: Arc<dyn Write> = self.prepare(caller, device, order, purpose).await?.into();
+        let write: Arc<dyn Write> = self.prepare(caller, device, &order, purpose).await?.into();
         let pass = write.device().enter_change(if intent == Intent::Plan {
             Grant::Plan
         } else {
@@ -192,29 +196,26 @@ impl Engine {
         let terms =
             target.judge().map_err(|error| pass.refuse(&target.describe().join("\n"), error))?;
         let journal = Journal::of(&self.gate.store, pass.peer());
-        Ok(Admitted { pass, target, terms, journal, handle: device.to_owned(), id, write })
+        Ok(Admitted { pass, target, terms, journal, handle: device.to_owned(), id, order, write })
     }
 
-    /// Each device once, whatever names it goes by.
-    pub(crate) async fn admit_all(
+    /// The devices of a stored plan, each for its own order.
+    pub(crate) async fn admit_planned(
         &self,
         caller: &Arc<Caller>,
-        devices: &[String],
-        order: &Order,
+        devices: &[Planned],
+        orders: Vec<Order>,
         intent: Intent,
     ) -> Result<Vec<Admitted>> {
-        let (mut all, mut limit) = (Vec::<Admitted>::new(), usize::MAX);
-        for device in indexmap::IndexSet::<&String>::from_iter(devices) {
-            let admitted = self
-                .admit(caller, device, order, intent)
-                .await
-                .map_err(|error| about(device, error))?;
-            if all.iter().all(|other| other.name() != admitted.name()) {
-                limit = limit.min(admitted.terms.max_devices);
-                all.push(admitted);
-                check_count(&self.gate, caller, all.len(), limit)?;
-            }
+        let mut all = Vec::new();
+        for (planned, order) in devices.iter().zip(orders) {
+            let admitted = self.admit(caller, &planned.handle, order.into(), intent).await;
+            let admitted = admitted.map_err(|error| about(&planned.handle, error))?;
+            planned.check_address(admitted.pass.peer())?;
+            all.push(admitted);
         }
+        let limit = all.iter().map(|it| it.terms.max_devices).min().unwrap_or(usize::MAX);
+        check_count(&self.gate, caller, all.len(), limit)?;
         Ok(all)
     }
 

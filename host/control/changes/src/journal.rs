@@ -61,6 +61,9 @@ pub(crate) struct Record {
     /// When it came to its state, as Unix milliseconds. The journal keeps this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state_since_ms: Option<i64>,
+    /// The [`Commit`](crate::commit::Commit) that it shares with other devices, until it is settled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
 }
 
 /// The format of a record. One that does not say has version 1.
@@ -197,6 +200,7 @@ impl Journal {
             let before = history.records.clone();
             let outcome = change(history);
             for record in &mut history.records {
+                record.commit.take_if(|_| record.state.is_settled());
                 if !before.iter().any(|it| it.id == record.id && it.state == record.state) {
                     record.state_since_ms = Some(clock::now_ms());
                 }

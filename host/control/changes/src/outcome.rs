@@ -35,6 +35,9 @@ pub struct Report {
     pub guarantee: Rollback,
     #[serde(flatten)]
     pub effect: Option<Effect>,
+    /// What a direct write did to the network. A plan has one for all of its devices.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Value>,
     /// This is the report of an earlier call that asked for the same.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub repeated: bool,

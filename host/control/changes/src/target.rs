@@ -3,7 +3,7 @@
 //! | Job | Calls on a [`Target`], in order |
 //! |---|---|
 //! | Plan | `judge`, `open`, `preview`, `close` |
-//! | Change | `judge`, `open`, `stage`, `arm`, `apply`, `read`, `verify`, with a timer `confirm` and `read`, `close` |
+//! | Change | `judge`, `open`, `stage`, `arm`, `apply`, `read`, `verify`, after later steps `read`, with a timer `confirm` and `read`, `close` |
 //! | Saving | on a new target: `open`, `save`, `close` |
 //! | Undoing a failed change | `revert`, `read`, and if some of it is left `restore`, `read`; `close` |
 //! | Rollback | on a new target for the old request: `judge`, `open`, `without_change`, `restore`, `read`, `close` |
@@ -54,13 +54,7 @@ pub trait Write: Send + Sync {
     /// leaves on the device for a while.
     fn target(&self, pass: ChangePass, id: &str) -> Box<dyn Target>;
 
-    /// Whether the request says how the device should be, and not what to send. Such a request is
-    /// never judged or sent: the one that `resolve` makes of it is.
-    fn is_intent(&self) -> bool {
-        false
-    }
-
-    /// Reads the device, with no lock on it, and works out what an intent takes there.
+    /// Reads the device, with no lock on it, and works out what an [intent](crate::Order::is_intent) takes there.
     async fn resolve(&self, _pass: &ChangePass) -> Result<Resolved> {
         Err(ErrorCode::Unsupported.error("this request is sent as it is"))
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Checks, Target};
+use crate::Target;
 
 /// Allowed for a new login, beside the time for the request, the readings and the checks.
 const BASE: Duration = Duration::from_secs(45);
@@ -12,10 +12,14 @@ const LONGEST: Duration = Duration::from_secs(3600);
 /// Busy devices have gone back more than four minutes after their time.
 pub(crate) const LATE_REVERT: Duration = Duration::from_secs(300);
 
-/// `opening` is how long it took to log in and read the device.
-pub(crate) fn length(target: &dyn Target, opening: Duration, checks: &Checks) -> Duration {
-    let work = target.apply_time() + target.settling_time() + checks.longest();
-    LONGEST.min(BASE + opening * READINGS + work).max(target.shortest_timer())
+/// How long a device takes to be changed and read back. `opening` is how long it took to log in and read it.
+pub(crate) fn work(target: &dyn Target, opening: Duration) -> Duration {
+    opening * READINGS + target.apply_time() + target.settling_time()
+}
+
+/// `afterwards` is for all that follows the device's own work: later steps, the checks and the guard.
+pub(crate) fn length(target: &dyn Target, opening: Duration, afterwards: Duration) -> Duration {
+    LONGEST.min(BASE + work(target, opening) + afterwards).max(target.shortest_timer())
 }
 
 /// How long a timer may run, as some devices count in minutes and look at the clock only now and then.

@@ -114,6 +114,13 @@ impl Caller {
         Arc::new(self.child(&self.plugin, &self.tool, self.rights.clone()).watching())
     }
 
+    /// A call with this one's rights, for an identity that may not write.
+    pub fn reader(self: &Arc<Self>) -> Arc<Self> {
+        let mut reader = self.child(&self.plugin, &self.tool, self.rights.clone());
+        Arc::make_mut(&mut reader.origin.identity).may_write = false;
+        Arc::new(reader)
+    }
+
     pub(crate) fn is_watching(&self) -> bool {
         self.lineage().any(|caller| caller.watches_change)
     }

@@ -17,6 +17,7 @@ netsluice_sdk::export_tools!(
     configure::save_config,
     plan::apply_change,
     plan::plan_change,
+    plan::undo_change,
 );
 
 /// The tool's own keys, then the rest of the engine's.

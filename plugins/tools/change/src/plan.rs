@@ -1,7 +1,7 @@
-//! A change in two steps: see what it would do, then apply exactly that.
+//! Plans: see what a change would do, apply exactly that, and take it back.
 
-use netsluice_sdk::host::changes::{self, Proposal, Request};
-use netsluice_sdk::{ErrorCode, Lines, Result, Schema, tool};
+use netsluice_sdk::host::changes::{self, Replacement, Request, Work};
+use netsluice_sdk::{Error, ErrorCode, Lines, Result, Schema, tool};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -10,18 +10,43 @@ use crate::result;
 #[derive(Deserialize, Schema)]
 pub struct PlanChange {
     /// The first is the canary.
-    device_names: Vec<String>,
+    device_names: Option<Vec<String>>,
+    /// %SECRET{name} stands for one of the policy's secrets.
     config_commands: Option<Lines>,
-    /// YANG edits over NETCONF, instead of config_commands.
+    replace: Option<Replace>,
+    /// YANG edits over NETCONF.
     edits: Option<Vec<Edit>>,
-    /// Must hold on each device afterwards, or the change is undone.
+    /// Instead of those four: different work for different devices, in order, all or nothing.
+    steps: Option<Vec<Step>>,
+    /// Must hold afterwards, or the plan is undone.
     checks: Option<Vec<Check>>,
-    /// Time for the checks to become true.
+    /// Flows that must be delivered afterwards.
+    keep: Option<Vec<Flow>>,
+    /// What is meant to go down. Any other lost session, link or prefix undoes the plan.
+    expect_loss: Option<Vec<Loss>>,
+    /// Time for the checks to become true and the network to settle.
     #[schema(default = 20, min = 0, max = 600)]
     wait_sec: u32,
-    /// Time that they must then stay true.
+    /// Time that they must then stay so.
     #[schema(default = 2, min = 0, max = 600)]
     hold_sec: u32,
+}
+
+#[derive(Deserialize, Schema)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    device_names: Vec<String>,
+    config_commands: Option<Lines>,
+    replace: Option<Replace>,
+    edits: Option<Vec<Edit>>,
+}
+
+#[derive(Deserialize, Schema)]
+#[serde(deny_unknown_fields)]
+pub struct Replace {
+    /// A heading, or how top-level lines start. Afterwards it holds just these lines.
+    section: String,
+    lines: Lines,
 }
 
 #[derive(Deserialize, Serialize, Schema)]
@@ -44,11 +69,17 @@ pub enum Operation {
     Delete,
 }
 
-#[derive(Deserialize, Schema)]
+#[derive(Deserialize, Serialize, Schema)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
+    /// Default: each changed device.
+    device_name: Option<String>,
     /// A show command or ping.
-    command: String,
+    command: Option<String>,
+    /// Or a query_network SELECT that must give a row.
+    sql: Option<String>,
+    /// Or a YANG path.
+    path: Option<String>,
     /// A regex that the output must match.
     include: Option<String>,
     /// One that it must not.
@@ -57,33 +88,80 @@ pub struct Check {
     query: Option<String>,
 }
 
+#[derive(Deserialize, Serialize, Schema)]
+#[serde(deny_unknown_fields)]
+pub struct Flow {
+    source: String,
+    destination: String,
+    protocol: Option<String>,
+    port: Option<u16>,
+    vrf: Option<String>,
+}
+
+#[derive(Deserialize, Serialize, Schema)]
+#[serde(deny_unknown_fields)]
+pub struct Loss {
+    device: String,
+    peer: Option<String>,
+    interface: Option<String>,
+    prefix: Option<String>,
+}
+
 /// Preview a change to one or many devices, changing nothing. Returns plan_id, the policy's
-/// verdict, and each device's diff and rollback guarantee.
+/// verdict, each device's diff and rollback guarantee, and the predicted impact. With `replace`
+/// and a selector it is a compliance report.
 #[tool(
-    effect = "local", toolset = "change", agent = true, grants = ["plan", "netconf_read"],
-    advice = "To change anything, call plan_change, read its diff, and then apply_change.",
+    effect = "local", toolset = "change", agent = true, grants = ["plan", "netconf_read", "facts"],
+    advice = "To change anything, call plan_change, read its diff and impact, and then apply_change.",
 )]
 pub fn plan_change(call: PlanChange) -> Result<Value> {
-    let lines = call.config_commands.filter(|lines| !lines.0.is_empty());
-    let request = match (lines, call.edits.filter(|edits| !edits.is_empty())) {
-        (Some(lines), None) => Request::Lines(lines.0),
-        (None, Some(edits)) => Request::YangEdits(json!(edits).to_string()),
-        _ => {
-            return Err(
-                ErrorCode::InvalidArgument.error("give either `config_commands` or `edits`")
-            );
+    let PlanChange { device_names, config_commands, replace, edits, steps, .. } = call;
+    let device_names = device_names.unwrap_or_default();
+    let (only, steps) =
+        (Step { device_names, config_commands, replace, edits }, steps.unwrap_or_default());
+    let safeguards = json!({
+        "checks": call.checks.unwrap_or_default(),
+        "checks_canary": steps.is_empty(),
+        "keep": call.keep.unwrap_or_default(),
+        "expect_loss": call.expect_loss.unwrap_or_default(),
+        "wait_sec": call.wait_sec,
+        "hold_sec": call.hold_sec,
+    });
+    let steps = if steps.is_empty() {
+        vec![only.into_host().map_err(invalid)?]
+    } else if only.device_names.is_empty() && only.work().is_empty() {
+        let numbered = |(step, number): (Step, u32)| {
+            step.into_host().map_err(|problem| invalid(format!("step {number}: {problem}")))
+        };
+        steps.into_iter().zip(1..).map(numbered).collect::<Result<_>>()?
+    } else {
+        return Err(invalid("with `steps`, give the devices and their work in each step"));
+    };
+    Ok(result(json!({"status": "completed"}), changes::plan_steps(&steps, &safeguards)?))
+}
+
+impl Step {
+    fn work(self) -> Vec<Work> {
+        let lines = self.config_commands.map(|lines| lines.0).filter(|lines| !lines.is_empty());
+        let edits = self.edits.filter(|edits| !edits.is_empty());
+        let edits = edits.map(|edits| Request::YangEdits(json!(edits).to_string()));
+        let replacement = |Replace { section, lines }| Replacement { section, lines: lines.0 };
+        let requests = lines.map(Request::Lines).into_iter().chain(edits).map(Work::Request);
+        requests.chain(self.replace.map(replacement).map(Work::Replace)).collect()
+    }
+
+    fn into_host(mut self) -> Result<changes::Step, &'static str> {
+        let devices = std::mem::take(&mut self.device_names);
+        match <[Work; 1]>::try_from(self.work()) {
+            _ if devices.is_empty() => Err("name at least one device in `device_names`"),
+            Ok([work]) => Ok(changes::Step { devices, work }),
+            Err(_) => Err("give one of `config_commands`, `replace` and `edits`"),
         }
-    };
-    let check = |Check { command, include, exclude, query }| changes::Check {
-        command,
-        include,
-        exclude,
-        query,
-    };
-    let checks = call.checks.into_iter().flatten().map(check).collect();
-    let PlanChange { device_names: devices, wait_sec, hold_sec, .. } = call;
-    let report = changes::plan(&Proposal { devices, request, checks, wait_sec, hold_sec })?;
-    Ok(result(json!({"status": "completed"}), report))
+    }
+}
+
+fn invalid(problem: impl Into<String>) -> Error {
+    ErrorCode::InvalidArgument.error(problem)
 }
 
 #[derive(Deserialize, Schema)]
@@ -94,12 +172,29 @@ pub struct ApplyChange {
     save: bool,
 }
 
-/// Apply a plan: the canary first, with its checks, then the rest. Any failure restores every
-/// device. A stale plan is refused. Safe to repeat: you get the first outcome.
+/// Apply a plan, step by step. A failure, a failed check, a broken `keep` flow or an undeclared
+/// loss restores every device. A stale plan is refused. Safe to repeat: you get the first outcome.
 #[tool(
     effect = "destructive", toolset = "change", agent = true,
-    grants = ["configure", "action", "show", "probe", "shell", "netconf_read", "netconf_write", "http_read", "http_write"],
+    grants = [
+        "configure", "action", "show", "probe", "shell", "facts", "netconf_read", "netconf_write", "http_read",
+        "http_write",
+    ],
 )]
 pub fn apply_change(call: ApplyChange) -> Result<Value> {
     Ok(result(json!({"status": "success"}), changes::apply(&call.plan_id, call.save)?))
+}
+
+#[derive(Deserialize, Schema)]
+pub struct UndoChange {
+    plan_id: String,
+}
+
+/// Take an applied plan back on all of its devices, last step first. Later edits stay.
+#[tool(
+    effect = "destructive", toolset = "change", agent = true,
+    grants = ["configure", "netconf_read", "netconf_write", "http_read", "http_write"],
+)]
+pub fn undo_change(call: UndoChange) -> Result<Value> {
+    Ok(result(json!({"status": "success"}), changes::undo(&call.plan_id)?))
 }

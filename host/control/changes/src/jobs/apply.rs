@@ -1,46 +1,22 @@
-//! Applying a plan: once, canary first, and on all of its devices or none.
+//! Applying a plan: once, and only as it was approved.
 
 use std::sync::Arc;
 
 use futures::future::join_all;
 use netsluice_api::manifest::Grant;
-use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_api::{ErrorCode, Result};
 use netsluice_gate::Caller;
 use netsluice_policy::Rollback;
-use netsluice_store::Namespace;
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::rollback::Reason;
-use crate::engine::{Admitted, Intent, about};
-use crate::journal::{Journal, State};
-use crate::plan::{Job, Plan, Planned, Progress};
-use crate::{Engine, Failure, JsonObject, Order, Outcome, Report, to_object};
-
-struct Run<'a> {
-    engine: &'a Arc<Engine>,
-    caller: &'a Caller,
-    order: &'a Order,
-    plan: &'a Plan,
-    all: Vec<Admitted>,
-}
-
-/// A plan that is in force on all of its devices.
-#[derive(Serialize)]
-struct Applied {
-    outcome: Outcome,
-    saved: bool,
-    results: Vec<Report>,
-}
-
-/// What became of one device of a plan that failed.
-#[derive(Serialize)]
-struct DeviceEnding<'a> {
-    #[serde(flatten)]
-    error: Option<JsonObject>,
-    outcome: Outcome,
-    device: &'a str,
-}
+use super::retreat::Reach;
+use super::rollout::Rollout;
+use super::summary::{Finished, overall};
+use super::watch::Kind;
+use crate::engine::{Admitted, Intent};
+use crate::journal::{Journal, KEPT_RECORDS, State};
+use crate::plan::{Job, Plan, Progress};
+use crate::{Engine, Failure, JsonObject, Order, Outcome, to_object};
 
 impl Engine {
     /// Applies one of the caller's plans. A plan that has been tried gives its first outcome again,
@@ -56,12 +32,7 @@ impl Engine {
         }
         let id = id.trim().to_owned();
         self.spawn(caller, move |engine, caller| async move {
-            match engine.apply_once(&caller, &id, save).await {
-                Ok(report) => {
-                    Ok([("plan_id".to_owned(), id.into())].into_iter().chain(report).collect())
-                }
-                Err(error) => Err(error.with_detail("plan_id", id)),
-            }
+            with_plan_id(&id, engine.apply_once(&caller, &id, save).await)
         })
         .await
     }
@@ -72,9 +43,8 @@ impl Engine {
         id: &str,
         save: bool,
     ) -> Result<JsonObject> {
-        let plans = Plan::namespace(&self.gate.store, caller.owner());
-        let missing = || ErrorCode::NotFound.error(format!("you have no plan `{id}`"));
-        let plan: Plan = plans.get(id).await?.ok_or_else(missing)?;
+        let (store, owner) = (&self.gate.store, caller.owner());
+        let plan = Plan::load(store, owner, id).await?;
         let wants_saving = |plan: &Plan| {
             save && matches!(&plan.progress, Progress::Succeeded(it) if it.get("saved") != Some(&true.into()))
         };
@@ -83,27 +53,19 @@ impl Engine {
         {
             return first;
         }
-        let (order, intent) = self.order_of(&plan).await?;
-        let handles: Vec<String> =
-            plan.devices.iter().map(|planned| planned.handle.clone()).collect();
-        let all = self.admit_all(caller, &handles, &order, intent).await?;
-        if all.len() != plan.devices.len() {
-            return Err(
-                ErrorCode::StalePlan.error("the testbed has changed since the plan was made")
-            );
-        }
+        let intent = if plan.goes_back() { Intent::Rollback } else { Intent::Change };
+        let orders = self.orders_of(caller, &plan).await?;
+        let mut all = self.admit_planned(caller, &plan.devices, orders, intent).await?;
         let _locks = self.claim(caller, &all).await?;
 
         // Another call may have had the plan while this one waited.
-        let mut plan: Plan = plans.get(id).await?.ok_or_else(missing)?;
+        let mut plan = Plan::load(store, owner, id).await?;
+        self.account_for_interruption(caller, id, &mut plan, &all).await?;
         let earlier = match self.replay(&plan).await {
             Some(Ok(first)) if wants_saving(&plan) => Some(first),
             Some(first) => return first,
             None => None,
         };
-        if let Progress::Begun(changes) = &plan.progress {
-            return Err(self.interrupted(&all, changes).await);
-        }
         if save && let Some(denied) = all.iter().find(|admitted| !admitted.terms.allow_save) {
             let message =
                 "saving to the startup configuration needs changes.allow_save in the policy";
@@ -114,27 +76,59 @@ impl Engine {
             return Err(error.with_hint("Save each device by itself. A person can approve that."));
         }
         if let Some(report) = earlier {
-            return self.finish_with_saving(&plans, id, plan, report, &all).await;
+            return self.finish_with_saving(caller, id, plan, report, &all).await;
         }
         plan.saves |= save;
         plan.needs_approval |= all.iter().any(Admitted::needs_approval);
         if plan.needs_approval && !plan.is_approved() {
             let ask =
                 |stored: &mut Plan| (stored.saves, stored.needs_approval) = (plan.saves, true);
+            let plans = Plan::namespace(store, owner);
             plans.update(id, |stored: &mut Option<Plan>| stored.as_mut().map(ask)).await?;
             return Err(self.unapproved(caller, id));
         }
 
         plan.progress = Progress::Begun(all.iter().map(|admitted| admitted.id.clone()).collect());
-        plans.put(id, &plan).await?;
-        let mut run = Run { engine: self, caller, order: &order, plan: &plan, all };
-        let (result, all) = (run.finish().await.map(to_object), run.all);
+        plan.store(store, owner, id).await?;
+        let result = self.carry_out(caller, &plan, &mut all).await.map(to_object);
         plan.progress =
             result.as_ref().map_or_else(Progress::after, |it| Progress::Succeeded(it.clone()));
-        store_progress(&plans, id, &plan).await;
+        self.store_progress(caller, id, &plan).await;
         match result? {
-            report if save => self.finish_with_saving(&plans, id, plan, report, &all).await,
+            report if save => self.finish_with_saving(caller, id, plan, report, &all).await,
             report => Ok(report),
+        }
+    }
+
+    async fn carry_out(
+        self: &Arc<Self>,
+        caller: &Arc<Caller>,
+        plan: &Plan,
+        all: &mut [Admitted],
+    ) -> Result<Finished, Failure> {
+        let rollout = |safeguards, kind| Rollout::new(self, caller, safeguards, kind);
+        match &plan.job {
+            Job::Change(order) => {
+                let safeguards = order.checks.clone().into();
+                rollout(&safeguards, Kind::Direct).run(all, &plan.devices).await
+            }
+            Job::Steps { safeguards, .. } => {
+                rollout(safeguards, Kind::Plan).run(all, &plan.devices).await
+            }
+            Job::Rollback(id) => {
+                let report = self.return_to(&mut all[0], id, Reach::Named, plan.devices.first());
+                Ok(Finished::new(Outcome::Applied, vec![report.await?]))
+            }
+            Job::Undo(id) => {
+                let undone = Plan::load(&self.gate.store, caller.owner(), id).await?;
+                self.take_plan_back(caller, id, &undone, all, Some(&plan.devices)).await
+            }
+        }
+    }
+
+    async fn store_progress(&self, caller: &Caller, id: &str, plan: &Plan) {
+        if let Err(error) = plan.store(&self.gate.store, caller.owner(), id).await {
+            tracing::error!(%error, "the outcome of a plan could not be stored");
         }
     }
 
@@ -144,17 +138,13 @@ impl Engine {
             Ok(report) => report,
             Err(error) => return Some(Err(error.with_detail("repeated", true))),
         };
-        let results = report.get("results").and_then(Value::as_array).into_iter().flatten();
-        let changes =
-            plan.devices.iter().zip(results).filter(|_| matches!(plan.job, Job::Change(_)));
-        for (planned, result) in changes.collect::<Vec<_>>() {
+        for (planned, id) in plan.devices.iter().zip(plan.checkpoints().unwrap_or_default()) {
             let journal = Journal::at(&self.gate.store, &planned.name, &planned.address);
             let mut history = match journal.read().await {
                 Ok(history) => history,
                 Err(error) => return Some(Err(error)),
             };
-            let record = result["checkpoint_id"].as_str().and_then(|id| history.record(id));
-            if record.is_some_and(|record| record.state != State::Applied) {
+            if history.record(&id).is_some_and(|record| record.state != State::Applied) {
                 let message =
                     format!("the plan was applied, and then rolled back on {}", planned.name);
                 return Some(Err(ErrorCode::StalePlan
@@ -169,7 +159,7 @@ impl Engine {
     /// Saves the devices of an applied plan. If one fails, so does the call, and it can be made again.
     async fn finish_with_saving(
         &self,
-        plans: &Namespace,
+        caller: &Caller,
         id: &str,
         mut plan: Plan,
         mut report: JsonObject,
@@ -186,7 +176,7 @@ impl Engine {
         let failure = saves.into_iter().find_map(Result::err);
         report.insert("saved".to_owned(), failure.is_none().into());
         plan.progress = Progress::Succeeded(report.clone());
-        store_progress(plans, id, &plan).await;
+        self.store_progress(caller, id, &plan).await;
         let Some(failure) = failure else { return Ok(report) };
         let message = format!("the plan is applied, but not saved: {}", failure.message);
         let mut error = ErrorCode::ChangeFailed.error(message);
@@ -208,163 +198,72 @@ impl Engine {
         saved
     }
 
-    async fn order_of(&self, plan: &Plan) -> Result<(Order, Intent)> {
-        let (id, planned) = match (&plan.job, &plan.devices[..]) {
-            (Job::Change(order), [_, ..]) => return Ok((order.clone(), Intent::Change)),
-            (Job::Rollback(id), [planned]) => (id, planned),
-            _ => return Err(ErrorCode::StorageFailed.error("the stored plan is damaged")),
+    /// For a plan that goes back, those of the changes that it takes back.
+    async fn orders_of(&self, caller: &Caller, plan: &Plan) -> Result<Vec<Order>> {
+        let orders = match (&plan.job, &plan.devices[..]) {
+            (Job::Undo(id), _) => Plan::load(&self.gate.store, caller.owner(), id).await?.orders(),
+            (Job::Rollback(id), [planned]) => {
+                let journal = Journal::at(&self.gate.store, &planned.name, &planned.address);
+                let gone =
+                    || ErrorCode::StalePlan.error(format!("the checkpoint {id} is no longer kept"));
+                let mut history = journal.read().await?;
+                Some(vec![journal.checkpoint(history.record(id).ok_or_else(gone)?).await?.order])
+            }
+            _ => plan.orders(),
         };
-        let journal = Journal::at(&self.gate.store, &planned.name, &planned.address);
-        let gone = || ErrorCode::StalePlan.error(format!("the checkpoint {id} is no longer kept"));
-        let mut history = journal.read().await?;
-        Ok((
-            journal.checkpoint(history.record(id).ok_or_else(gone)?).await?.order,
-            Intent::Rollback,
-        ))
+        let damaged = || ErrorCode::StorageFailed.error("the stored plan is damaged");
+        orders.filter(|it| it.len() == plan.devices.len()).ok_or_else(damaged)
     }
 
-    /// What became of a plan whose process died.
-    async fn interrupted(&self, all: &[Admitted], changes: &[String]) -> Error {
-        let mut results = Vec::new();
-        for (Admitted { pass, handle, journal, .. }, id) in all.iter().zip(changes) {
-            let _ = self.settle(pass.caller(), handle, journal).await;
-            let mut history = journal.read().await.unwrap_or_default();
-            let outcome = match history.record(id).map(|record| &record.state) {
-                Some(State::Applied) => Outcome::Applied,
-                Some(State::Undone) => Outcome::Restored,
-                Some(State::Diverged) => Outcome::PartlyRestored,
-                // Also an action or a rollback, which leave no record under this id.
+    /// Gives a plan whose process died the end that recovery brings it to, or fails if that is not known.
+    pub(super) async fn account_for_interruption(
+        &self,
+        caller: &Arc<Caller>,
+        id: &str,
+        plan: &mut Plan,
+        all: &[Admitted],
+    ) -> Result<()> {
+        let Progress::Begun(changes) = &plan.progress else { return Ok(()) };
+        let (mut outcomes, mut results) = (Vec::new(), Vec::new());
+        for ((admitted, change), planned) in all.iter().zip(changes).zip(&plan.devices).rev() {
+            let _ = self.settle(caller, &admitted.handle, &admitted.journal).await;
+            // An action or a rollback leaves no record under this id.
+            let is_recorded = !plan.goes_back() && planned.guarantee != Rollback::None;
+            let outcome = match admitted.journal.read().await {
+                Ok(mut history) if is_recorded => {
+                    let is_whole = history.records.len() < KEPT_RECORDS;
+                    match history.record(change).map(|record| &record.state) {
+                        Some(State::Applied) => Outcome::Applied,
+                        Some(State::Undone) => Outcome::Restored,
+                        Some(State::Diverged) => Outcome::PartlyRestored,
+                        // It had not begun, or had left nothing behind.
+                        None if is_whole => Outcome::Restored,
+                        _ => Outcome::Unknown,
+                    }
+                }
                 _ => Outcome::Unknown,
             };
-            results.push(json!({"device": pass.name(), "outcome": outcome, "checkpoint_id": id}));
+            outcomes.push(outcome);
+            results
+                .push(json!({"device": planned.name, "outcome": outcome, "checkpoint_id": change}));
         }
-        let message = "the server stopped while it was applying this plan, which is not applied again: see `results`";
-        ErrorCode::OutcomeUnknown.error(message).with_detail("results", results)
+        results.reverse();
+        let (code, outcome, summary) = overall(&outcomes);
+        let message = format!("the server stopped while it was applying this plan. {summary}");
+        let failure = Failure::new(outcome, code.error(message)).with(json!({"results": results}));
+        plan.progress = match outcome {
+            _ if outcomes.iter().all(|it| *it == Outcome::Applied) => Progress::Succeeded(
+                to_object(json!({"outcome": Outcome::Applied, "saved": false, "results": results})),
+            ),
+            Outcome::Restored => Progress::after(&failure),
+            _ => return Err(failure.into()),
+        };
+        self.store_progress(caller, id, plan).await;
+        Ok(())
     }
 }
 
-impl Run<'_> {
-    async fn finish(&mut self) -> Result<Applied, Failure> {
-        let results = match &self.plan.job {
-            Job::Change(_) => self.change().await?,
-            Job::Rollback(id) => {
-                let reason = Reason::Approved(&self.plan.devices[0]);
-                vec![self.engine.return_to(&mut self.all[0], id, reason).await?]
-            }
-        };
-        Ok(Applied { outcome: Outcome::Applied, saved: false, results })
-    }
-
-    async fn change(&mut self) -> Result<Vec<Report>, Failure> {
-        let Self { engine, caller, order, plan, .. } = *self;
-        let (canary, rest) = self.all.split_at_mut(1);
-        // The canary is not touched for a plan that is stale somewhere else.
-        let probes = rest
-            .iter()
-            .zip(&plan.devices[1..])
-            .map(|(admitted, planned)| probe(engine, admitted, planned));
-        join_all(probes).await.into_iter().collect::<Result<()>>()?;
-
-        let total = Some(plan.devices.len() as u64);
-        caller.report_progress(0, total, &format!("applying to {}", plan.devices[0].name));
-        let mut results = vec![engine.attempt(&mut canary[0], order, Some(&plan.devices[0])).await];
-        if results[0].is_ok() && !rest.is_empty() {
-            caller.report_progress(1, total, "the canary has passed");
-            let attempts = rest.iter_mut().zip(&plan.devices[1..]);
-            results.extend(
-                join_all(
-                    attempts
-                        .map(|(admitted, planned)| engine.attempt(admitted, order, Some(planned))),
-                )
-                .await,
-            );
-        }
-        let failed = results
-            .iter()
-            .enumerate()
-            .find_map(|(index, result)| Some((index, result.as_ref().err()?)));
-        match failed {
-            None => results.into_iter().collect(),
-            Some((index, first)) => Err(self.withdraw(&results, index, first.clone()).await),
-        }
-    }
-
-    /// Restores the devices that succeeded, and reports on all.
-    async fn withdraw(
-        &self,
-        results: &[Result<Report, Failure>],
-        failed: usize,
-        first: Failure,
-    ) -> Failure {
-        if results.len() == 1 && first.outcome.is_none() {
-            return first;
-        }
-        let endings = join_all(
-            (0..self.all.len()).map(|index| self.withdraw_from(index, results.get(index))),
-        )
-        .await;
-        let listed = json!({"results": endings.iter().map(to_object).map(Value::Object).collect::<Vec<_>>()});
-        if endings.len() == 1 {
-            return first.with(listed);
-        }
-        let any =
-            |outcomes: &[Outcome]| endings.iter().any(|ending| outcomes.contains(&ending.outcome));
-        let (code, outcome, summary) = if any(&[Outcome::Unknown]) {
-            (ErrorCode::OutcomeUnknown, Outcome::Unknown, "The state of a device is unknown")
-        } else if any(&[Outcome::PartlyRestored, Outcome::Applied, Outcome::NotUndone]) {
-            (ErrorCode::ChangeFailed, Outcome::PartlyRestored, "Not every device is restored")
-        } else {
-            (ErrorCode::ChangeFailed, Outcome::Restored, "Every device is as it was before")
-        };
-        let message = format!(
-            "{}: {}. {summary}: see `results`",
-            self.plan.devices[failed].name, first.error.message
-        );
-        Failure::new(outcome, code.error(message)).with(&first.error.details).with(listed)
-    }
-
-    /// `result` is `None` for a device that was not tried.
-    async fn withdraw_from(
-        &self,
-        index: usize,
-        result: Option<&Result<Report, Failure>>,
-    ) -> DeviceEnding<'_> {
-        let admitted = &self.all[index];
-        let (outcome, error) = match result {
-            None => (Outcome::Unchanged, None),
-            Some(Err(failure)) => {
-                (failure.outcome.unwrap_or(Outcome::Unchanged), Some(failure.error.clone()))
-            }
-            Some(Ok(report)) if report.guarantee == Rollback::None => (Outcome::Applied, None),
-            Some(Ok(_)) => match self
-                .engine
-                .return_to(&mut admitted.renew(), &admitted.id, Reason::PlanFailed)
-                .await
-            {
-                Ok(_) => (Outcome::Restored, None),
-                Err(Failure { error, outcome }) => {
-                    (outcome.unwrap_or(Outcome::Applied), Some(error))
-                }
-            },
-        };
-        DeviceEnding {
-            error: error.map(|error| to_object(error.to_json())),
-            outcome,
-            device: admitted.name(),
-        }
-    }
-}
-
-async fn store_progress(plans: &Namespace, id: &str, plan: &Plan) {
-    if let Err(error) = plans.put(id, plan).await {
-        tracing::error!(%error, "the outcome of a plan could not be stored");
-    }
-}
-
-/// Fails if the device is no longer as the plan found it.
-async fn probe(engine: &Engine, admitted: &Admitted, planned: &Planned) -> Result<()> {
-    let mut again = admitted.renew();
-    let opened = engine.open(&mut again, Some(planned)).await;
-    again.target.close().await;
-    opened.map(drop).map_err(|error| about(&planned.name, error))
+pub(super) fn with_plan_id(id: &str, result: Result<JsonObject>) -> Result<JsonObject> {
+    let report = result.map_err(|error| error.with_detail("plan_id", id))?;
+    Ok([("plan_id".to_owned(), id.into())].into_iter().chain(report).collect())
 }

@@ -9,38 +9,62 @@ use netsluice_os::clock;
 use netsluice_policy::Rollback;
 use netsluice_store::random_id;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::blast_radius::check_count;
+use super::compliance::{Compliance, Wanted};
+use super::watch::{Kind, Watching, check_management};
+use crate::blast_radius::too_many;
 use crate::engine::{Admitted, Intent, about, names};
 use crate::journal::{Record, State};
 use crate::plan::{Job, Plan, Planned, Progress};
-use crate::{DiffSource, Engine, Facts, Order, Snapshot};
+use crate::{Altered, DiffSource, Engine, Facts, Safeguards, Snapshot, Step};
 
 /// Far above any `changes.max_devices`; it only bounds the work of finding out.
 const MAX_NAMES: usize = 10_000;
+/// Each holds a lock and a connection.
+const PREVIEWS_AT_ONCE: usize = 64;
 
 /// A new plan, as its maker is shown it.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct PlanPreview {
-    pub plan_id: String,
+    /// Only a plan that could be applied has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan_id: Option<String>,
     verdict: Verdict,
+    /// Why it could not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(flatten)]
+    compliance: Option<Compliance>,
     devices: Vec<DevicePreview>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    impact: Option<Value>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Verdict {
     Allowed,
     NeedsApproval,
+    /// It says what would differ, and cannot be applied.
+    #[default]
+    ReportOnly,
 }
 
 #[derive(Serialize)]
 struct DevicePreview {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<usize>,
     device: String,
     guarantee: Rollback,
     diff: String,
     #[serde(flatten)]
+    facts: Facts,
+}
+
+pub(super) struct Previewed {
+    pub planned: Planned,
+    altered: Altered,
     facts: Facts,
 }
 
@@ -55,84 +79,133 @@ impl Admitted {
             request: self.target.describe(),
             is_predicted: self.target.facts().diff_source == Some(DiffSource::Predicted),
             diff,
+            step: None,
         }
     }
 }
 
 impl Engine {
-    /// Judges and previews an order for each device, and stores it as a plan.
+    /// Judges and previews each step on each of its devices, and stores them as a plan.
     pub async fn plan(
         self: &Arc<Self>,
         caller: &Arc<Caller>,
-        devices: Vec<String>,
-        order: Order,
+        steps: Vec<Step>,
+        safeguards: Safeguards,
     ) -> Result<PlanPreview> {
-        if devices.is_empty() {
-            return Err(ErrorCode::InvalidArgument.error("a plan needs at least one device"));
+        if steps.is_empty() || steps.iter().any(|step| step.devices.is_empty()) {
+            return Err(ErrorCode::InvalidArgument.error("a plan needs a device in each step"));
         }
-        check_count(&self.gate, caller, devices.len(), MAX_NAMES)?;
-        self.check_size(caller, &devices)?;
+        if steps.iter().map(|step| step.devices.len()).sum::<usize>() > MAX_NAMES {
+            let message = format!("a plan may name at most {MAX_NAMES} devices");
+            return Err(ErrorCode::LimitExceeded.error(message));
+        }
         self.spawn(caller, move |engine, caller| async move {
-            engine.make_plan(&caller, &devices, order).await
+            let (wanted, compliance) = engine.resolve(&caller, steps).await?;
+            let Some(compliance) = compliance else {
+                return engine.make_plan(&caller, wanted, safeguards).await;
+            };
+            // What differs is worth knowing even where it may not be put right.
+            let reason = match compliance.obstacle().or_else(|| excess(&wanted)) {
+                Some(obstacle) => obstacle,
+                None => match engine.make_plan(&caller, wanted, safeguards).await {
+                    Ok(plan) => {
+                        return Ok(PlanPreview { compliance: Some(compliance.brief()), ..plan });
+                    }
+                    Err(error) if error.code == ErrorCode::CommandDenied => refusal(&error),
+                    Err(error) => return Err(error),
+                },
+            };
+            let (reason, compliance) = (Some(reason), Some(compliance));
+            Ok(PlanPreview { reason, compliance, ..PlanPreview::default() })
         })
         .await
     }
 
     async fn make_plan(
-        &self,
+        self: &Arc<Self>,
         caller: &Arc<Caller>,
-        devices: &[String],
-        order: Order,
+        wanted: Vec<Wanted>,
+        safeguards: Safeguards,
     ) -> Result<PlanPreview> {
-        let mut all = self.admit_all(caller, devices, &order, Intent::Plan).await?;
-        for admitted in &all {
-            order.checks.validate(&*self.reader, caller, &[&admitted.pass]).await?;
+        let reason = excess(&wanted);
+        // The limit is on writing, and typing into a candidate is a write.
+        let caller = &if reason.is_some() { caller.reader() } else { caller.clone() };
+        let mut all = Vec::new();
+        for Wanted { handle, order, .. } in &wanted {
+            let admitted = self.admit(caller, handle, order.clone(), Intent::Plan).await;
+            all.push(admitted.map_err(|error| about(handle, error))?);
         }
-        let _locks = self.lock(caller, names(&all)).await?;
-        let previews =
-            join_all(all.iter_mut().map(|admitted| self.preview(admitted, &order))).await;
-        let planned: Vec<Planned> = previews.into_iter().collect::<Result<_>>()?;
+        let passes: Vec<_> = all.iter().map(|admitted| &admitted.pass).collect();
+        safeguards.checks.validate(&*self.reader, caller, &passes).await?;
 
-        let shown = |(planned, admitted): (&Planned, &Admitted)| {
-            let Facts { warnings, diff_source, .. } = admitted.target.facts();
-            let facts = Facts { warnings, diff_source, ..Facts::default() };
-            DevicePreview {
-                device: planned.name.clone(),
-                guarantee: planned.guarantee,
-                diff: planned.diff.clone(),
-                facts,
-            }
-        };
-        let devices = planned.iter().zip(&all).map(shown).collect();
+        let mut previews = Vec::new();
+        for some in all.chunks_mut(PREVIEWS_AT_ONCE) {
+            let _locks = self.lock(caller, names(some)).await?;
+            let each = join_all(some.iter_mut().map(|admitted| self.preview(admitted))).await;
+            previews.extend(each.into_iter().collect::<Result<Vec<_>>>()?);
+        }
+        let (mut planned, mut altered, mut devices) = (Vec::new(), Vec::new(), Vec::new());
+        for (preview, Wanted { step, before, .. }) in previews.into_iter().zip(&wanted) {
+            let Previewed { planned: own, facts, .. } = preview;
+            before.iter().try_for_each(|before| own.check_fresh(before))?;
+            let (device, guarantee, diff) = (own.name.clone(), own.guarantee, own.diff.clone());
+            devices.push(DevicePreview { step: *step, device, guarantee, diff, facts });
+            planned.push(Planned { step: *step, ..own });
+            altered.push(preview.altered);
+        }
+        if reason.is_some() {
+            return Ok(PlanPreview { reason, devices, ..PlanPreview::default() });
+        }
+
+        let watching = Watching::new(self, all.iter().zip(altered), &safeguards, Kind::Plan);
+        let impact = watching.predict(caller).await?;
+        let orders = all.iter().map(|admitted| (*admitted.order).clone()).collect();
+        let job = Job::Steps { orders, safeguards, impact: impact.clone() };
         let needs_approval = all.iter().any(Admitted::needs_approval);
-        let plan_id = self.store_plan(caller, Job::Change(order), planned, needs_approval).await?;
-        let verdict = if needs_approval { Verdict::NeedsApproval } else { Verdict::Allowed };
-        Ok(PlanPreview { plan_id, verdict, devices })
+        Ok(PlanPreview {
+            plan_id: Some(self.store_plan(caller, job, planned, needs_approval).await?),
+            verdict: if needs_approval { Verdict::NeedsApproval } else { Verdict::Allowed },
+            devices,
+            impact,
+            ..PlanPreview::default()
+        })
     }
 
-    pub(super) async fn preview(&self, admitted: &mut Admitted, order: &Order) -> Result<Planned> {
-        let planned = async {
-            let opening = self.open(admitted, None).await?;
+    pub(super) async fn preview(self: &Arc<Self>, admitted: &mut Admitted) -> Result<Previewed> {
+        let seen = async {
+            let opening = self.open(admitted).await?;
+            let alterations = admitted.target.alterations(&opening.before);
             let diff = match admitted.target.previews_on_device() {
-                true => preview_on_device(admitted, order, &opening.before).await?,
+                true => preview_on_device(admitted, &opening.before).await?,
                 false => admitted.target.preview(&opening.before).await?,
             };
-            Ok(admitted.planned(&opening.before, opening.guarantee, diff))
+            Ok((admitted.planned(&opening.before, opening.guarantee, diff), alterations))
         };
-        let planned = planned.await;
+        let seen: Result<_> = seen.await;
         admitted.target.close().await;
-        planned.map_err(|error| about(admitted.name(), error))
+        let named = |error| about(admitted.name(), error);
+        let (planned, alterations) = seen.map_err(named)?;
+        let altered = Altered { device: planned.name.clone(), alterations };
+        let doubt = check_management(self, admitted, planned.guarantee, &altered).await;
+        let Facts { mut warnings, diff_source, .. } = admitted.target.facts();
+        warnings.extend(doubt.map_err(named)?.map(Into::into));
+        Ok(Previewed {
+            planned,
+            altered,
+            facts: Facts { warnings, diff_source, ..Facts::default() },
+        })
     }
 
-    /// The failure of a direct write that has become a plan for a person to approve.
+    /// The failure of a write that has become a plan for a person to approve.
     pub(super) async fn await_approval(
         &self,
         caller: &Caller,
         job: Job,
-        planned: Planned,
+        planned: Vec<Planned>,
     ) -> Error {
-        let (guarantee, diff) = (json!(planned.guarantee), planned.diff.clone());
-        match self.store_plan(caller, job, vec![planned], true).await {
+        let guarantee = json!(planned.iter().map(|it| it.guarantee).min());
+        let diff: String = planned.iter().map(|it| it.diff.as_str()).collect();
+        match self.store_plan(caller, job, planned, true).await {
             Ok(id) => self
                 .unapproved(caller, &id)
                 .with_detail("guarantee", guarantee)
@@ -167,21 +240,29 @@ impl Engine {
             approved: None,
             progress: Progress::Waiting,
         };
-        Plan::namespace(&self.gate.store, caller.owner()).put(&id, &plan).await?;
+        plan.store(&self.gate.store, caller.owner(), &id).await?;
         Ok(id)
     }
 }
 
+/// Says so if there are more devices than one change may have.
+fn excess(wanted: &[Wanted]) -> Option<String> {
+    too_many(wanted.len(), wanted.iter().map(|it| it.max_devices).min()?)
+}
+
+fn refusal(error: &Error) -> String {
+    match error.details.get("device").and_then(Value::as_str) {
+        Some(device) => format!("{device}: {}", error.message),
+        None => error.message.clone(),
+    }
+}
+
 /// The preview is in the journal while it has edits in a candidate, so that recovery can discard them.
-async fn preview_on_device(
-    admitted: &mut Admitted,
-    order: &Order,
-    before: &Snapshot,
-) -> Result<String> {
-    let record = admitted.record(order, before).await?;
+async fn preview_on_device(admitted: &mut Admitted, before: &Snapshot) -> Result<String> {
+    let record = admitted.record(before).await?;
     let record =
         Record { is_preview: true, rollback_point: false, device_checkpoint: None, ..record };
-    let Admitted { journal, target, id, .. } = admitted;
+    let Admitted { journal, target, id, order, .. } = admitted;
     journal.begin(record, order, before).await?;
     let diff = target.preview(before).await;
     match target.revert(false).await {

@@ -11,6 +11,7 @@ use netsluice_os::clock;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
+use crate::commit::Commit;
 use crate::engine::Admitted;
 use crate::journal::{Checkpoint, Journal, Record, State};
 use crate::undo::{BLOCKED, Ending, Undo};
@@ -143,10 +144,15 @@ impl Engine {
     }
 
     /// Fails unless every earlier change to the locked device is known to be applied or undone.
-    pub(super) async fn require_settled(&self, admitted: &Admitted) -> Result<()> {
+    pub(super) async fn require_settled(self: &Arc<Self>, admitted: &Admitted) -> Result<()> {
         let Admitted { pass, handle, journal, .. } = admitted;
-        if journal.read().await?.unsettled().is_none() {
-            return Ok(());
+        let Some(record) = journal.read().await?.unsettled().cloned() else { return Ok(()) };
+        if record.commit.is_some() {
+            // The other devices of its plan must not be left with their halves.
+            let is_fellow = |it: &Unsettled| {
+                it.change.as_ref().is_ok_and(|it| it.commit == record.commit && it.id != record.id)
+            };
+            self.unsettled().await?.into_iter().filter(is_fellow).for_each(|it| self.recover(it));
         }
         self.settle(pass.caller(), handle, journal).await?;
         let Some(Record { id, .. }) = journal.read().await?.unsettled().cloned() else {
@@ -174,6 +180,11 @@ impl Engine {
         let checkpoint = journal.checkpoint(&record).await?;
         let write = self.prepare_undo(caller, handle, &checkpoint.order, journal).await?;
         let pass = write.device().enter_recovery();
+        if Commit::covers(&self.gate.store, &record).await? {
+            journal.amend(&record.id, |record| record.state = State::Applied).await?;
+            self.audit_outcome(&pass, &record.id, Outcome::Applied);
+            return Ok(());
+        }
         let mut target = write.target(pass.clone(), &record.id);
         let ending = self.finish(&pass, &mut *target, &record, &checkpoint).await;
         target.close().await;

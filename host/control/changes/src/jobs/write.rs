@@ -9,6 +9,9 @@ use netsluice_api::Result;
 use netsluice_gate::{Caller, subject};
 use serde::Serialize;
 
+use super::preview::Previewed;
+use super::rollout::Rollout;
+use super::watch::Kind;
 use crate::blast_radius::check_count;
 use crate::engine::Intent;
 use crate::plan::Job;
@@ -32,19 +35,21 @@ impl Engine {
     ) -> Result<Report, Failure> {
         let (device, arrived) = (device.to_owned(), Instant::now());
         self.spawn(caller, move |engine, caller| async move {
-            let mut admitted = engine.admit(&caller, &device, &order, Intent::Change).await?;
+            let order = Arc::new(order);
+            let mut admitted =
+                engine.admit(&caller, &device, order.clone(), Intent::Change).await?;
             let _locks = engine.claim(&caller, slice::from_ref(&admitted)).await?;
             if admitted.needs_approval() {
-                let planned = engine.preview(&mut admitted, &order).await?;
-                return Err(engine
-                    .await_approval(&caller, Job::Change(order), planned)
-                    .await
-                    .into());
+                let Previewed { planned, .. } = engine.preview(&mut admitted).await?;
+                let job = Job::Change(Arc::unwrap_or_clone(order));
+                return Err(engine.await_approval(&caller, job, vec![planned]).await.into());
             }
             if let Some(first) = engine.repeats.recall(&caller, admitted.name(), &order, arrived) {
                 return first;
             }
-            let result = engine.attempt(&mut admitted, &order, None).await;
+            let safeguards = order.checks.clone().into();
+            let rollout = Rollout::new(&engine, &caller, &safeguards, Kind::Direct);
+            let result = rollout.run_alone(&mut admitted).await;
             engine.repeats.remember(&caller, admitted.name(), &order, &result);
             result
         })
@@ -58,7 +63,7 @@ impl Engine {
         device: &str,
         order: &Order,
     ) -> Result<Judgement> {
-        let admitted = self.admit(caller, device, order, Intent::Plan).await?;
+        let admitted = self.admit(caller, device, order.clone().into(), Intent::Plan).await?;
         Ok(Judgement {
             device: admitted.name().to_owned(),
             request: admitted.target.describe(),

@@ -1,11 +1,10 @@
 use netsluice_access_cli::write;
-use netsluice_access_netconf::Writes;
 use netsluice_api::ErrorCode;
 use netsluice_api::manifest::Grant;
-use netsluice_changes::{Check, Checks, Order};
-use serde_json::{Value, json};
+use netsluice_changes::Order;
+use serde_json::json;
 
-use super::{Access, Reply};
+use super::{Access, Reply, steps};
 use crate::bindings::wit::changes::{self as wit, Host};
 use crate::guest::Guest;
 
@@ -63,40 +62,32 @@ impl Host for Guest {
     }
 
     async fn plan(&mut self, proposal: wit::Proposal) -> Reply<String> {
+        let wit::Proposal { devices, request, checks, wait_sec, hold_sec } = proposal;
+        let check = |wit::Check { command, include, exclude, query }| json!({"command": command, "include": include, "exclude": exclude, "query": query});
+        let checks: Vec<_> = checks.into_iter().map(check).collect();
+        let safeguards = json!({"checks": checks, "wait_sec": wait_sec, "hold_sec": hold_sec, "checks_canary": true});
+        let step = wit::Step { devices, work: wit::Work::Request(request) };
+        self.plan_steps(vec![step], safeguards.to_string()).await
+    }
+
+    async fn plan_steps(&mut self, steps: Vec<wit::Step>, safeguards: String) -> Reply<String> {
         self.serve(async move |access| {
             access.require(Grant::Plan)?;
-            let wit::Proposal { devices, request, checks, wait_sec, hold_sec } = proposal;
-            let order = match request {
-                wit::Request::Lines(lines) => write::lines(&lines),
-                wit::Request::YangEdits(edits) => {
-                    let invalid = |cause| {
-                        ErrorCode::InvalidArgument.error(format!("the edits are not JSON: {cause}"))
-                    };
-                    let edits: Value = serde_json::from_str(&edits).map_err(invalid)?;
-                    Order::new(Writes::NAME, json!({"edits": edits}))
-                }
-            };
-            let check = |wit::Check { command, include, exclude, query }| {
-                Check::of_command(command, include, exclude, query)
-            };
-            let checks =
-                Checks { checks: checks.into_iter().map(check).collect(), wait_sec, hold_sec };
-            access
-                .runtime
-                .changes
-                .plan(&access.caller, devices, Order { checks, ..order })
-                .await
-                .map(text)
+            let safeguards = serde_json::from_str(&safeguards).map_err(|cause| {
+                ErrorCode::InvalidArgument
+                    .error(format!("the checks or flows are not valid: {cause}"))
+            })?;
+            let steps = steps::from_wit(&access, steps)?;
+            access.runtime.changes.plan(&access.caller, steps, safeguards).await.map(text)
         })
         .await
     }
 
-    async fn plan_steps(&mut self, _: Vec<wit::Step>, _: String) -> Reply<String> {
-        self.serve(async |_| Err(ErrorCode::Unsupported.error("not yet"))).await
-    }
-
-    async fn undo(&mut self, _: String) -> Reply<String> {
-        self.serve(async |_| Err(ErrorCode::Unsupported.error("not yet"))).await
+    async fn undo(&mut self, plan_id: String) -> Reply<String> {
+        self.serve(async move |Access { runtime, caller, .. }| {
+            runtime.changes.undo(&caller, &plan_id).await.map(text)
+        })
+        .await
     }
 
     async fn apply(&mut self, plan_id: String, save: bool) -> Reply<String> {

@@ -12,6 +12,7 @@ mod query;
 mod scripts;
 mod services;
 mod side_by_side;
+mod steps;
 
 use std::sync::Arc;
 
