@@ -8,7 +8,7 @@ EVERYTHING := --locked --workspace --features netsluice/python
 EMBEDDINGS := --locked --package netsluice-yang-search --features embeddings
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: build fuzz docs bench wheel install-check demo test lint rust-test end-to-end thorough setup wasm-target
+.PHONY: build fuzz docs bench wheel install-check demo test lint lint-apart lint-workspace rust-test compiled-plugins end-to-end thorough setup wasm-target
 
 demo: wasm-target
 	cargo build --locked --package netsluice
@@ -16,26 +16,34 @@ demo: wasm-target
 
 test: lint rust-test end-to-end
 
-lint: setup fuzz/Cargo.lock
+lint: lint-apart lint-workspace
+
+# What needs no Python, and so need not wait for it.
+lint-apart: wasm-target fuzz/Cargo.lock
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
-	ruff check .
-	ruff format --check .
-	mypy
-	cargo clippy $(EVERYTHING) --all-targets -- -D warnings
 	cargo clippy $(EMBEDDINGS) --all-targets -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 
+# Whatever runs beside the tests gives way to them, since some of them keep time.
+lint-workspace: wasm-target $(VENV)/installed
+	nice -n 19 ruff check .
+	nice -n 19 ruff format --check .
+	nice -n 19 mypy
+	nice -n 19 cargo clippy $(EVERYTHING) --all-targets -- -D warnings
+
 # One selection for the binary and the tests, so that their dependencies are built once.
-build: setup
+build: wasm-target $(VENV)/installed
 	cargo build $(EVERYTHING) --bins --tests
 
-rust-test: build
+rust-test: setup build
 	cargo test $(EVERYTHING)
 
-end-to-end: build
+compiled-plugins: build
 	NETSLUICE_CACHE_DIR=target/test-cache NETSLUICE_PYTHON_PACKAGES=$(PACKAGES) \
-		target/debug/netsluice prepare --state-dir target/test-state
+		nice -n 19 target/debug/netsluice prepare --state-dir target/test-state
+
+end-to-end: setup compiled-plugins
 	pytest --numprocesses 4
 
 thorough: end-to-end
@@ -91,5 +99,5 @@ tests/node/node_modules/.installed: tests/node/package-lock.json | $(VENV)/insta
 $(VENV)/unicon/installed: | $(VENV)/installed
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet unicon==26.9 pyats==26.9
-	$(@D)/bin/pip install --quiet --no-deps genie==26.9
+	$(@D)/bin/pip install --quiet --no-deps --no-compile genie==26.9
 	touch $@

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from harness import ROOT
 from plugin_builds import built, check, install
 
@@ -85,7 +86,9 @@ def test_the_routeros_parser_agrees_with_ntc_templates_on_real_output(netsluice,
     assert compared > 250
 
 
-def test_the_python_tool_is_built_as_the_guide_says_and_runs(netsluice, simulator, agent, tmp_path):
+@pytest.fixture
+def python_tool(netsluice, tmp_path):
+    """Built as the guide says."""
     project = shutil.copytree(ROOT / "examples/plugins/python-tool", tmp_path / "project")
     (tmp_path / "plugins").mkdir()
     file = tmp_path / "plugins/down-interfaces.wasm"
@@ -94,9 +97,21 @@ def test_the_python_tool_is_built_as_the_guide_says_and_runs(netsluice, simulato
     subprocess.run([Path(sys.prefix) / "bin/componentize-py", *build, "-o", file], cwd=project, check=True)
     assert netsluice("plugin", "attach", file, project / "manifest.json").returncode == 0
     assert "has a manifest already" in netsluice("plugin", "attach", file, project / "manifest.json").stderr
+    return file
 
+
+def test_the_python_tool_is_built_as_the_guide_says_and_offered(python_tool, agent):
+    client = agent("--plugins", python_tool.parent, policy="plugins: {down-interfaces: {devices: r1}}")
+    assert "device_name" in client.tools()["down_interfaces"]["inputSchema"]["properties"]
+
+
+@pytest.mark.thorough
+def test_the_python_tool_runs(python_tool, simulator, agent):
+    """Compiling it means compiling a second interpreter, beside the one that tests/python runs."""
     lab = simulator("--devices", 2)
     lab.control(op="configure", device="r1", lines=["interface GigabitEthernet4", "shutdown"])
-    client = agent("--plugins", file.parent, testbed=lab.testbed, policy="plugins: {down-interfaces: {devices: r1}}")
+    client = agent(
+        "--plugins", python_tool.parent, testbed=lab.testbed, policy="plugins: {down-interfaces: {devices: r1}}"
+    )
     assert client.ok("down_interfaces", device_name="r1")["down"]["GigabitEthernet4"] == "administratively down"
     client.fails("GRANT_DENIED", "down_interfaces", device_name="r2")
