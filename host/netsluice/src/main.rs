@@ -55,6 +55,8 @@ enum Command {
     Trace(commands::network::trace::Args),
     /// Show the links between devices, as a table or a picture
     Topology(commands::network::topology::Args),
+    /// Keep whole configurations in a private git repository
+    Backup(commands::backup::Args),
     /// Validate the testbed, policy and plugins
     Check(commands::check::Args),
     /// Take a lab device through every step of a change, and record it
@@ -100,6 +102,7 @@ impl Command {
             Self::Diagnose(args) => commands::network::diagnose::run(args).await,
             Self::Trace(args) => commands::network::trace::run(args).await,
             Self::Topology(args) => commands::network::topology::run(args).await,
+            Self::Backup(args) => commands::backup::run(args).await,
             Self::Check(args) => commands::check::run(args).await,
             Self::Qualify(args) => commands::qualify::run(args).await,
             Self::Sim(args) => Ok(netsluice_sim::run(args).await.map(|()| ExitCode::SUCCESS)?),

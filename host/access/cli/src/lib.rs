@@ -5,18 +5,22 @@
 //! module offers configuration lines and actions to the change engine. Drivers and parsers come from
 //! [`Platforms`], which plugins supply.
 
+mod backup;
 mod checks;
 mod parse;
 mod platforms;
 mod read;
 mod sessions;
+mod shown;
 mod unaccounted;
 pub mod write;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+pub use backup::Backup;
 use netsluice_gate::{Gate, Pool};
+pub use netsluice_platform::backup::Format as BackupFormat;
 pub use parse::{Chain, Verdict, compact, is_json};
 pub use platforms::{Allowance, Answer, Driver, Engine, FollowUp, Platforms, Question};
 pub use read::{MAX_OUTPUT_BYTES, Output, ReadOptions, Reading};

@@ -4,6 +4,7 @@
 //! [`Schema`] are made when they are first needed, and the connection again when it is lost.
 //! [`Netconf::read`] returns a [`Reading`] by path, and [`Writes`] offers edits to the change engine.
 
+mod backup;
 mod check;
 mod link;
 mod read;

@@ -9,6 +9,7 @@ use crate::BASE;
 const XML: &str = "http://www.w3.org/XML/1998/namespace";
 
 /// An element to be sent or kept. Displaying it gives XML, in which text always stays text.
+/// With `{:#}`, each element has a line of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tree {
     pub namespace: String,
@@ -92,7 +93,7 @@ impl Tree {
         declaration.map(|(_, namespace)| namespace.as_str())
     }
 
-    fn write(&self, inherited: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn write(&self, inherited: &str, depth: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "<{}", self.name)?;
         if self.namespace != inherited {
             write!(f, r#" xmlns="{}""#, escape(&self.namespace))?;
@@ -104,14 +105,23 @@ impl Tree {
             return f.write_str("/>");
         }
         write!(f, ">{}", partial_escape(&self.text))?;
-        self.children.iter().try_for_each(|child| child.write(&self.namespace, f))?;
+        let is_indented = f.alternate() && self.text.is_empty();
+        for child in &self.children {
+            if is_indented {
+                write!(f, "\n{}", "  ".repeat(depth + 1))?;
+            }
+            child.write(&self.namespace, depth + 1, f)?;
+        }
+        if is_indented {
+            write!(f, "\n{}", "  ".repeat(depth))?;
+        }
         write!(f, "</{}>", self.name)
     }
 }
 
 impl fmt::Display for Tree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write("", f)
+        self.write("", 0, f)
     }
 }
 

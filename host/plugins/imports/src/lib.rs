@@ -32,6 +32,9 @@ pub use plugins::{Plugins, Problem, Registry, ToolEntry};
 pub const HOW_TO_GET_PYTHON: &str = "Genie, learn, AEtest and Robot need Python support, which comes with \
     `pip install .` in netsluice's source folder. A plain `cargo install` leaves it out.";
 
+/// In the state directory. Each plugin that is granted a folder has one in it.
+const DATA_FOLDER: &str = "data";
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// Larger results are stored and paged. 0 is no limit.
@@ -89,6 +92,13 @@ impl Runtime {
         });
         runtime.changes.guard_with(Arc::new(guard::GuardTool(Arc::downgrade(&runtime))));
         runtime
+    }
+
+    /// The folders of which some plugin or script may see a part.
+    pub fn folders_of_guests(&self) -> Vec<std::path::PathBuf> {
+        let mounted = self.plugins.mounts.values().flatten().map(|mount| mount.host.clone());
+        let own = [Some(self.gate.state.path().join(DATA_FOLDER)), self.settings.artifacts.clone()];
+        mounted.chain(own.into_iter().flatten()).collect()
     }
 
     /// Lets the changes that have begun come to their end, then logs out of every device.

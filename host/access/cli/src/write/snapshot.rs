@@ -1,16 +1,14 @@
 //! A running configuration as text, as a tree, and in the form that is compared.
 
-use std::collections::HashSet;
-
 use netsluice_api::{ErrorCode, Result};
 use netsluice_config_text::{ConfigNode, ConfigTree, Dialect};
 
 use super::console::Console;
+pub(super) use crate::shown::is_stray_byte;
+use crate::shown::{decode, encode, lines_of_rows, new_sections};
 use netsluice_changes::{Snapshot, is_lost_connection};
 use netsluice_platform::changes::ChangeProfile;
 
-/// A byte that is not UTF-8 stands as a private-use character, so that no two of them compare equal.
-const STRAY_BYTES: u32 = 0x10_FF00;
 /// In a snapshot's bytes, what the further reads found comes after this. No terminal passes it on.
 const FURTHER: u8 = 0;
 
@@ -29,11 +27,7 @@ impl Console {
                 // Not every model has the feature.
                 Err(_) => continue,
             };
-            let mut lines = String::new();
-            for row in read.row.captures_iter(&String::from_utf8_lossy(&output)) {
-                row.expand(&read.lines, &mut lines);
-                lines.push('\n');
-            }
+            let lines = lines_of_rows(read, &String::from_utf8_lossy(&output));
             original.extend([b'\n', FURTHER].iter().chain(lines.as_bytes()));
         }
         self.snapshot_of(profile, &original)
@@ -111,46 +105,15 @@ impl Console {
     }
 }
 
-pub(super) fn is_stray_byte(character: char) -> bool {
-    u32::from(character) >= STRAY_BYTES
-}
-
-fn encode(text: &str) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(text.len());
-    for character in text.chars() {
-        match u32::from(character).checked_sub(STRAY_BYTES) {
-            Some(byte) => bytes.push(byte as u8),
-            None => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
-        }
-    }
-    bytes
-}
-
 /// The configuration, and then the sections from further reads that it does not have itself.
 fn joined(text: String) -> String {
     let Some((own, further)) = text.split_once(char::from(FURTHER)) else { return text };
-    let (shown, mut is_new): (HashSet<&str>, _) = (own.lines().collect(), false);
-    let further = further.split(['\n', FURTHER.into()]).filter(|line| {
-        if !line.starts_with(' ') {
-            is_new = !line.is_empty() && !shown.contains(line);
-        }
-        is_new
-    });
+    let further = new_sections(own, further.split(['\n', FURTHER.into()]), |_| true);
     own.lines().chain(further).flat_map(|line| [line, "\n"]).collect()
 }
 
 fn steady_text(profile: &ChangeProfile, original: &[u8]) -> String {
-    let mut decoded = String::with_capacity(original.len());
-    for chunk in original.utf8_chunks() {
-        decoded += chunk.valid();
-        decoded.extend(
-            chunk
-                .invalid()
-                .iter()
-                .filter_map(|&byte| char::from_u32(STRAY_BYTES + u32::from(byte))),
-        );
-    }
-    profile.without_volatile(&decoded)
+    profile.without_volatile(&decode(original))
 }
 
 #[cfg(test)]

@@ -220,7 +220,8 @@ impl Runtime {
         }
         let mut mounts = Vec::new();
         if access.as_ref().is_some_and(|access| access.caller.require(Grant::Folder).is_ok()) {
-            let host = self.gate.state.folder(format!("data/{}", tool.plugin.name()))?;
+            let host =
+                self.gate.state.folder(format!("{}/{}", crate::DATA_FOLDER, tool.plugin.name()))?;
             mounts.push(Mount { host, guest: "/data".to_owned(), writable: true, source: None });
         }
         let (sandbox, setup) = (&self.plugins.sandbox, Setup { limits, mounts, access });

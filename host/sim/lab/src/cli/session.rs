@@ -17,6 +17,8 @@ pub struct Session {
     pub dont_ask: bool,
     /// PAN-OS prints configuration as `set` commands.
     pub as_set: bool,
+    /// PAN-OS prints its running configuration as XML.
+    pub as_xml: bool,
     pub closed: bool,
     pub question: Option<Question>,
     pub editing: Option<Editing>,
@@ -70,6 +72,7 @@ impl Session {
             timestamps: true,
             dont_ask: false,
             as_set: false,
+            as_xml: false,
             closed: false,
             question: None,
             editing: None,

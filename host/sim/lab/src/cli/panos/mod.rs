@@ -1,6 +1,7 @@
 //! PAN-OS: one shared candidate, locks that are asked for, and saved files in place of a timer.
 
 mod network;
+mod xml;
 
 use super::pipe::Form;
 use super::session::Target;
@@ -33,6 +34,9 @@ pub const COMMANDS: &[Command] = &[
     }),
     ("show filler <0-268435456>", common::filler),
     ("show config running", |context, _| {
+        if context.session.as_xml {
+            return xml::response(context.platform.version(), &context.router().running);
+        }
         format!(
             "config {{\n{}}}\n",
             statements::as_braces("  ", &context.router().running.children)
@@ -73,6 +77,10 @@ pub const COMMANDS: &[Command] = &[
     ("set cli terminal width|height <1-500>", common::set_up),
     ("set cli config-output-format set|default", |context, args| {
         context.session.as_set = args.has("set") && !args.has("default");
+        String::new()
+    }),
+    ("set cli op-command-xml-output on|off", |context, args| {
+        context.session.as_xml = args.has("on");
         String::new()
     }),
     ("configure", |context, _| {
