@@ -10,6 +10,7 @@ use netsluice_redact::Placeholder;
 use netsluice_yang::Catalog;
 use netsluice_yang_data::{Edit, EditRequest, SetRules};
 
+use crate::write::secrets::fill;
 use crate::{Netconf, Session};
 
 /// A write that the policy allows and the schema accepts.
@@ -22,7 +23,8 @@ pub struct Checked {
 
 /// Refuses a policy with a path that cannot be understood.
 pub fn check_policy(policy: &Policy) -> Result<()> {
-    policy.set_policies().try_for_each(|paths| SetRules::new(paths).map(drop))
+    policy.set_policies().try_for_each(|paths| SetRules::new(paths).map(drop))?;
+    policy.secrets().try_for_each(|(_, secret)| SetRules::new(&secret.allowed_paths()).map(drop))
 }
 
 impl Netconf {
@@ -37,8 +39,12 @@ impl Netconf {
         device.enter(Grant::NetconfWrite)?;
         let schema = self.schema_for_edits(&device, session, std::slice::from_ref(request)).await?;
         let refuse = |error| device.refuse(&caller.mask(&request.path), error);
-        let edit = judge(&device, schema.catalog(), request).map_err(refuse)?;
-        let value = edit.masked(&|secret| self.gate.redactor.token(secret)).value;
+        let (filled, secret) = fill(&device, schema.catalog(), request).map_err(refuse)?;
+        let edit = judge(&device, schema.catalog(), &filled).map_err(refuse)?;
+        let value = match secret {
+            Some(_) => request.value.clone(),
+            None => edit.masked(&|secret| self.gate.redactor.token(secret)).value,
+        };
         Ok(Checked { value, unchecked: edit.to_tree()?.1 })
     }
 

@@ -24,7 +24,10 @@ use netsluice_platform::http::{HttpProfile, Media};
 pub struct Call {
     pub device: Pinned,
     pub site: Site,
+    /// With any markers of secrets, as it is shown.
     pub message: Message,
+    /// The body with their values, if it has any.
+    filled_body: Option<String>,
     pub purpose: Purpose,
     /// The names in the path, which decide what is secret in a body.
     pub resource: Resource,
@@ -54,8 +57,8 @@ impl Call {
         let resource = Resource::parse(request.path.trim());
         restconf::withhold_secrets(caller, &resource, request.body.as_deref().unwrap_or_default());
         let understood = Message::new(request).and_then(|message| {
-            let mut call =
-                Self { device, site, message, purpose: Purpose::Read { operations: 1 }, resource };
+            let purpose = Purpose::Read { operations: 1 };
+            let mut call = Self { device, site, message, filled_body: None, purpose, resource };
             call.understand(gate, caller).map(|()| call)
         });
         understood.map_err(|error| {
@@ -88,15 +91,25 @@ impl Call {
                 media = self.understand_commands(gate, caller, profile)?;
             } else if restconf::serves(&path) {
                 media = profile.restconf_media();
-                if !is_get && let Write::Edit(edit) = Write::parse(&mut self.message)? {
+                if !is_get && let Write::Edit(mut edit) = Write::parse(&mut self.message)? {
+                    let Self { device, resource, message, .. } = &*self;
+                    self.filled_body =
+                        restconf::fill_secrets(device, resource, &mut edit, &message.body)?;
                     self.purpose = Purpose::Edit(edit);
                 }
             }
         }
         if !matches!(self.purpose, Purpose::Read { .. }) {
-            self.message.check_has_no_placeholder()?;
+            self.filled(&self.message).check_has_no_placeholder()?;
         }
         self.name_media(&media)
+    }
+
+    /// The call's own message, with whatever headers, as it is sent.
+    pub fn filled(&self, message: &Message) -> Message {
+        let mut filled = message.clone();
+        filled.body = self.filled_body.clone().unwrap_or(filled.body);
+        filled
     }
 
     fn understand_commands(

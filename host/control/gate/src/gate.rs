@@ -47,7 +47,7 @@ pub struct Gate {
     pub(crate) descriptors: Descriptors,
     pub(crate) limiter: Limiter,
     pub(crate) secrets: KnownSecrets,
-    environment: Environment,
+    pub(crate) environment: Environment,
     policy: RwLock<Arc<Policy>>,
     inventory: Option<Watched>,
     detector: OnceLock<Weak<dyn OsDetector>>,
@@ -61,7 +61,7 @@ impl Gate {
         let Settings { state, backend, environment, inventory, policy, max_per_minute } = settings;
         let Backend { store, locks, liveness, audit } = backend;
         let key = state.key("token.key")?;
-        Ok(Arc::new(Self {
+        let gate = Arc::new(Self {
             audit: Audit(audit),
             locks: Locks::new(locks),
             logins: Arc::new(Logins::new(&store, &key)),
@@ -77,7 +77,9 @@ impl Gate {
             liveness,
             environment,
             inventory,
-        }))
+        });
+        gate.keep_secrets_of(&gate.policy());
+        Ok(gate)
     }
 
     /// The detector is set afterwards, because it reaches devices through this gate.
@@ -90,6 +92,7 @@ impl Gate {
     }
 
     pub fn replace_policy(&self, policy: Policy) {
+        self.keep_secrets_of(&policy);
         *self.policy.write() = Arc::new(policy);
     }
 

@@ -33,6 +33,7 @@ pub struct Pinned {
     pub(crate) protocol: Protocol,
     /// It is part of a change that has been let in, or of an undo.
     pub(crate) is_admitted: bool,
+    is_undo: bool,
     /// For each entry whose rules apply, in the peer's order.
     oses: Arc<[String]>,
     /// The password is known to be good here, or is needed to undo a change.
@@ -59,7 +60,9 @@ impl Gate {
         purpose: Purpose,
     ) -> Result<Pinned> {
         self.check_scope(caller, &peer)?;
-        let pinned = Pinned::as_declared(self, caller, peer, protocol, purpose == Purpose::Undo);
+        let is_undo = purpose == Purpose::Undo;
+        let pinned =
+            Pinned { is_undo, ..Pinned::as_declared(self, caller, peer, protocol, is_undo) };
         // NETCONF needs no driver, so the command line is asked only if a rule depends on the answer.
         let needs_os = protocol != Protocol::Netconf
             || purpose != Purpose::Read && self.policy().has_os_rules();
@@ -101,6 +104,7 @@ impl Pinned {
             peer: Arc::new(peer),
             protocol,
             is_admitted: is_admitted || caller.is_watching(),
+            is_undo: false,
         }
     }
 
@@ -143,6 +147,11 @@ impl Pinned {
 
     pub fn peer(&self) -> &Peer {
         &self.peer
+    }
+
+    /// Whether it was pinned for a rollback or a recovery, which never send their old request again.
+    pub fn is_undo(&self) -> bool {
+        self.is_undo
     }
 
     pub fn name(&self) -> &str {

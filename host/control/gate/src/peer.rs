@@ -122,6 +122,11 @@ impl Peer {
         self.entries.iter().chain(&self.possible_entries)
     }
 
+    /// Whether it is reached as the inventory says, and not as a caller does.
+    pub(crate) fn is_listed(&self) -> bool {
+        matches!(self.route, Route::Inventory(_))
+    }
+
     pub(crate) fn has_entries(&self) -> bool {
         !self.entries.is_empty()
     }

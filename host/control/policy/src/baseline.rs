@@ -22,6 +22,29 @@ pub(crate) struct Baseline {
     pub shell: Shell,
     pub steps: Steps,
     pub config: Config,
+    pub secrets: Secrets,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Secrets {
+    lines: Vec<String>,
+    lines_set: Vec<String>,
+    lines_keyword: Vec<String>,
+    pub exceptions: Vec<String>,
+    pub client_sections: Vec<String>,
+    pub client_nodes: Vec<String>,
+    pub own_nodes: Vec<String>,
+}
+
+impl Secrets {
+    pub fn lines(&self, style: Style) -> &[String] {
+        match style {
+            Style::Indented => &self.lines,
+            Style::Set => &self.lines_set,
+            Style::Keyword => &self.lines_keyword,
+        }
+    }
 }
 
 #[derive(Deserialize)]

@@ -10,6 +10,7 @@ use crate::http::{HttpPolicy, ServiceSection};
 use crate::is_invisible;
 use crate::plugins::PluginGrants;
 use crate::rules::{Bounds, ChangeSettings, CliPolicy, DeviceRule, SetPolicy};
+use crate::secrets::{self, Secret};
 
 /// What the operator allows. The default lets known reads through and denies every write.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -32,6 +33,8 @@ pub struct Policy {
     pub(crate) connect: ConnectPolicy,
     #[serde(deserialize_with = "or_default")]
     pub(crate) plugins: IndexMap<String, PluginGrants>,
+    #[serde(deserialize_with = "secrets::section")]
+    pub(crate) secrets: IndexMap<String, Secret>,
 
     // The keys of `set_policy` at the document's root. Loading moves them.
     #[serde(skip_serializing, deserialize_with = "or_default")]

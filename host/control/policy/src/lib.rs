@@ -15,6 +15,7 @@ mod pattern;
 mod plugins;
 mod read;
 mod rules;
+mod secrets;
 
 pub use file::{Policy, PolicyError};
 pub use http::http_path;
@@ -24,6 +25,7 @@ pub use pattern::wildcard;
 pub use plugins::{Access, PluginGrants};
 pub use read::{Class, Command, Filters};
 pub use rules::{Approval, Bounds, Changes, Flow, Guarding, Rollback, SetPolicy, Subject};
+pub use secrets::{Secret, misplaced_marker};
 
 use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_platform::words::unquoted;

@@ -235,7 +235,9 @@ pub(crate) struct DeviceRule {
 #[serde(transparent)]
 struct Selector(#[serde(deserialize_with = "globs")] NameGlobs);
 
-fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<NameGlobs, D::Error> {
+pub(crate) fn globs<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<NameGlobs, D::Error> {
     one_or_many(deserializer).map(NameGlobs::from)
 }
 
@@ -295,7 +297,15 @@ impl Policy {
         policy.devices.retain_mut(|rule| {
             let selected = names.iter().filter(|name| rule.name.selects(Some(name)));
             rule.name = Selector(selected.map(|&name| name.to_owned()).collect::<Vec<_>>().into());
+            rule.changes.keep.clear();
             !rule.name.0.patterns().is_empty()
+        });
+        // A flow may name any device or address.
+        policy.changes.keep.clear();
+        policy.secrets.retain(|_, secret| {
+            let selected = names.iter().filter(|name| secret.is_for(name));
+            secret.devices = selected.map(|&name| name.to_owned()).collect::<Vec<_>>().into();
+            !secret.devices.patterns().is_empty()
         });
         policy
     }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::fields::{is_secret_name, is_secret_path};
-use crate::{Literals, Redactor, SecretRules};
+use crate::{Literals, Marker, Redactor, SecretRules};
 
 /// What the audit log has in place of a secret parameter.
 pub const REDACTED: &str = "***REDACTED***";
@@ -29,6 +29,7 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn value(&mut self, value: &'a Value) -> Value {
         match value {
+            _ if is_marker(value) => value.clone(),
             Value::String(_) if is_secret_path(&self.path) => REDACTED.into(),
             Value::String(text) => self.text(text).into(),
             Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),
@@ -46,8 +47,8 @@ impl<'a> Walk<'a> {
                 || is_secret_name(key)
                 || targets_secret && matches!(name.as_str(), "value" | "payload");
             self.path.push(key);
-            let value =
-                if is_secret && !value.is_null() { REDACTED.into() } else { self.value(value) };
+            let is_hidden = is_secret && !value.is_null() && !is_marker(value);
+            let value = if is_hidden { REDACTED.into() } else { self.value(value) };
             self.path.pop();
             (self.text(key), value)
         };
@@ -57,6 +58,10 @@ impl<'a> Walk<'a> {
     fn text(&self, text: &str) -> String {
         self.redactor.redact(self.rules, self.literals, text).into_owned()
     }
+}
+
+fn is_marker(value: &Value) -> bool {
+    value.as_str().and_then(Marker::whole).is_some()
 }
 
 /// The steps of a path whose list keys may hold slashes.

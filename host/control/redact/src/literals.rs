@@ -6,6 +6,7 @@ use std::fmt;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::Span;
+use crate::vocabulary::WORDS;
 
 /// Anything shorter appears in ordinary output by chance.
 const SHORTEST: usize = 4;
@@ -29,6 +30,11 @@ impl Literals {
         let mut literals = Self::default();
         passwords.into_iter().for_each(|password| literals.add(password.as_ref()));
         literals
+    }
+
+    /// Whether a password is unusual enough to be masked everywhere, without mangling other text.
+    pub fn can_mask(password: &str) -> bool {
+        !is_plain(password.trim()) && !WORDS.knows(password)
     }
 
     /// Adds a password, as it is and as JSON, XML and URLs write it.

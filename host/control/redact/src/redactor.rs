@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use ring::hmac;
 
 use crate::rules::baseline;
-use crate::{Literals, SecretRules, Span, json, lines, token, xml};
+use crate::{Literals, Marker, SecretRules, Span, json, lines, token, xml};
 
 /// How many times JSON inside a JSON string is decoded. Deeper, it is redacted as text.
 const MAX_NESTING: u8 = 4;
@@ -21,9 +21,9 @@ impl Redactor {
         Self { key: hmac::Key::new(hmac::HMAC_SHA256, &key) }
     }
 
-    /// The token for a secret, such as `<secret:1a2b3c4d5e6f>`.
+    /// The token for a secret, such as `<secret:1a2b3c4d5e6f>`. A marker stays as it is.
     pub fn token(&self, value: &str) -> String {
-        token::make(&self.key, value)
+        Marker::whole(value).map_or_else(|| token::make(&self.key, value), |_| value.to_owned())
     }
 
     /// Replaces each secret with its token. Text without one is borrowed.

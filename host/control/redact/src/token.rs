@@ -2,7 +2,7 @@
 
 use ring::hmac;
 
-use crate::Span;
+use crate::{Marker, Span};
 
 const LABEL: &str = "secret:";
 const DIGITS: usize = 12;
@@ -27,13 +27,14 @@ pub(crate) fn is_inside_token(text: &str, at: usize) -> bool {
     label.is_some_and(|it| starts_with_token(&text[it.len()..]))
 }
 
-/// Whether the value is one token and nothing else.
+/// Whether the value is one token and nothing else. A marker hides its secret as well as a token does.
 pub(crate) fn is_token(value: &str) -> bool {
-    value.starts_with(['<', '&'])
-        && find(value).next().is_some_and(|span| {
-            let brackets = (&value[..span.start], &value[span.end..]);
-            matches!(brackets, ("<", ">") | ("&lt;", "&gt;" | "&gt"))
-        })
+    Marker::whole(value).is_some()
+        || value.starts_with(['<', '&'])
+            && find(value).next().is_some_and(|span| {
+                let brackets = (&value[..span.start], &value[span.end..]);
+                matches!(brackets, ("<", ">") | ("&lt;", "&gt;" | "&gt"))
+            })
 }
 
 /// The tokens in a text, without their brackets.

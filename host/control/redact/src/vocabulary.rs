@@ -87,6 +87,10 @@ fn mark(word: &str) -> u64 {
 }
 
 impl List {
+    pub fn words(&self) -> &[String] {
+        &self.words
+    }
+
     #[inline]
     pub fn has(&self, word: &str) -> bool {
         self.marks[shelf(word)] & mark(word) != 0

@@ -82,6 +82,17 @@ fn check_policy(args: &HostArgs, runtime: &Runtime, findings: &mut Findings) {
             );
         }
     }
+    for (name, secret) in runtime.gate.policy().secrets() {
+        match runtime.gate.secret_value(name, secret) {
+            Err(error) => findings.add("error", "policy", error.message),
+            Ok(value) if value.expose() == secret.source() => {
+                let detail =
+                    format!("the file holds the value of `{name}` itself; use %ENV{{NAME}}");
+                findings.add("warning", "policy", detail);
+            }
+            Ok(_) => findings.add("ok", "policy", format!("%SECRET{{{name}}} has a value")),
+        }
+    }
     if runtime.settings.cli.idle.is_zero() {
         findings.add(
             "warning",
@@ -149,6 +160,11 @@ async fn check_testbed(
     });
     for rule in runtime.gate.policy().idle_rules(&subjects.collect::<Vec<_>>()) {
         findings.add("warning", "policy", format!("{rule} matches no device"));
+    }
+    for (name, secret) in runtime.gate.policy().secrets() {
+        if !inventory.devices().iter().any(|device| secret.is_for(&device.name)) {
+            findings.add("warning", "policy", format!("%SECRET{{{name}}} is for no device"));
+        }
     }
 
     let bar = super::call::progress_bar()?;

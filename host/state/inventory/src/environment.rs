@@ -68,6 +68,13 @@ impl Environment {
         variables.filter(|(name, _)| is_secret_key(name)).map(|(_, value)| value.trim())
     }
 
+    /// A text with its markup replaced as a testbed's is, by `.env` as that is now.
+    pub fn expand(&self, text: &str) -> Result<String> {
+        let mut current = self.clone();
+        current.refresh()?;
+        crate::markup::resolve_alone(text, &current)
+    }
+
     /// The value of `%ENV{name}`.
     pub(crate) fn variable(&self, name: &str) -> Option<&str> {
         self.process.get(name).or_else(|| self.file.values.get(name)).map(String::as_str)

@@ -1,6 +1,7 @@
 //! NETCONF as a writer of the change engine.
 
 mod checkpoint;
+pub(crate) mod secrets;
 mod target;
 mod transaction;
 
@@ -11,6 +12,7 @@ use netsluice_api::manifest::Grant;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_changes::{Target, Write, Writer};
 use netsluice_gate::{Caller, ChangePass, Pinned, Purpose};
+use netsluice_redact::Marker;
 use netsluice_yang_data::{Edit, EditRequest};
 use serde::Deserialize;
 use serde_json::Value;
@@ -53,7 +55,9 @@ impl Writer for Writes {
         let schema = self.0.schema_for_edits(&device, &session, &edits).await?;
         for edit in edits.iter().filter_map(|request| Edit::resolve(schema.catalog(), request).ok())
         {
-            edit.secrets().for_each(|secret| caller.withhold(secret));
+            edit.secrets()
+                .filter(|it| Marker::whole(it).is_none())
+                .for_each(|it| caller.withhold(it));
         }
         Ok(Box::new(Prepared { netconf: self.0.clone(), device, session, schema, edits }))
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_changes::{ApplyError, Facts, Opening, Snapshot, Target, to_object, unified_diff};
-use netsluice_gate::{ChangePass, Lease, Session as _};
+use netsluice_gate::{ChangePass, Lease, SecretValue, Session as _};
 use netsluice_netconf::rpc::{self, Datastore};
 use netsluice_netconf::{Reply, RpcError};
 use netsluice_policy::{Changes, Rollback};
@@ -17,7 +17,7 @@ use netsluice_yang_data::{
 use serde_json::json;
 
 use super::transaction::{self, Transaction};
-use super::{Prepared, checkpoint};
+use super::{Prepared, checkpoint, secrets};
 use crate::check::{judge, rules};
 use crate::link::{Link, Login};
 use crate::read::now_ns;
@@ -28,7 +28,10 @@ pub(super) struct Change {
     pass: ChangePass,
     session: Arc<Session>,
     schema: Arc<Schema>,
+    /// With their markers, as they are shown.
     requests: Vec<EditRequest>,
+    /// The same as they are sent, each with any secret of the policy's that it has.
+    filled: Result<Vec<(EditRequest, Option<SecretValue>)>>,
     transaction: Option<Transaction>,
     /// A connection that was made after the last write.
     verifying: Option<Lease<Link>>,
@@ -48,7 +51,9 @@ pub(super) struct Change {
 
 impl Change {
     pub fn new(prepared: &Prepared, pass: ChangePass) -> Self {
+        let fill = |request| secrets::fill(&pass, prepared.schema.catalog(), request);
         Self {
+            filled: prepared.edits.iter().map(fill).collect(),
             netconf: prepared.netconf.clone(),
             pass,
             session: prepared.session.clone(),
@@ -67,8 +72,12 @@ impl Change {
         }
     }
 
+    fn filled(&self) -> Result<impl Iterator<Item = &EditRequest>> {
+        Ok(self.filled.as_ref().map_err(Clone::clone)?.iter().map(|(request, _)| request))
+    }
+
     fn edits(&self) -> Result<Vec<Edit<'_>>> {
-        self.requests.iter().map(|request| Edit::resolve(self.schema.catalog(), request)).collect()
+        self.filled()?.map(|request| Edit::resolve(self.schema.catalog(), request)).collect()
     }
 
     fn login(&self) -> Login<'_> {
@@ -224,7 +233,7 @@ impl Target for Change {
 
     fn judge(&self) -> Result<Changes> {
         let judge = |request| judge(&self.pass, self.schema.catalog(), request);
-        combine(&self.requests.iter().map(judge).collect::<Result<Vec<_>>>()?)?;
+        combine(&self.filled()?.map(judge).collect::<Result<Vec<_>>>()?)?;
         Ok(self.pass.terms())
     }
 
@@ -248,7 +257,9 @@ impl Target for Change {
         let prediction = self.predict(before)??;
         self.judge_effect(&prediction.before, &prediction.after)?;
         let after = checkpoint::from_tree(self.pass.gate(), &prediction.after);
-        Ok(unified_diff(self.pass.name(), &before.shown, &after.shown))
+        let diff = unified_diff(self.pass.name(), &before.shown, &after.shown);
+        let secrets = self.filled.iter().flatten().filter_map(|(_, secret)| secret.clone());
+        Ok(self.pass.gate().with_markers(&diff, &secrets.collect::<Vec<_>>()))
     }
 
     async fn stage(&mut self) -> Result<()> {

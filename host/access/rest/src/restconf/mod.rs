@@ -6,11 +6,14 @@ mod edit;
 #[cfg(test)]
 mod policy_tests;
 mod resource;
+mod secrets;
 
 pub use data::{followers, read, set_followers, snapshot, stored, text, to_text, without_change};
 pub use edit::{Write, check_against, preview};
 use netsluice_gate::Caller;
+use netsluice_redact::Marker;
 pub use resource::{Resource, keys_in_path, percent_encoded};
+pub use secrets::fill_secrets;
 
 const ROOT: &str = "/restconf";
 pub const DATA: &str = "/restconf/data";
@@ -26,7 +29,7 @@ pub fn serves(path: &str) -> bool {
 /// Keeps out of the audit log the keys and values that only the path shows to be secrets.
 pub fn withhold_secrets(caller: &Caller, resource: &Resource, body: &str) {
     let withhold = |secret: &str| {
-        if secret.len() >= SHORTEST_SECRET {
+        if secret.len() >= SHORTEST_SECRET && Marker::whole(secret).is_none() {
             caller.withhold(secret);
         }
     };

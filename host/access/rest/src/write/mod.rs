@@ -171,7 +171,7 @@ impl Target for Change {
             message.headers.extend(self.conditions(&message.method));
         }
         self.has_sent = true;
-        let reply = self.send(&message).await?;
+        let reply = self.send_as(&self.call.filled(&message), &message).await?;
         let response = self.call.response(self.gate(), &reply);
         self.facts.insert(STATUS.to_owned(), response.status.into());
         self.facts.insert(BODY.to_owned(), as_value(response.body));
@@ -326,12 +326,16 @@ impl Change {
         conditions
     }
 
-    /// A failure says what the write may have done.
     async fn send(&mut self, message: &Message) -> Result<Reply, ApplyError> {
+        self.send_as(message, message).await
+    }
+
+    /// The audit log gets `shown`. A failure says what the write may have done.
+    async fn send_as(&mut self, message: &Message, shown: &Message) -> Result<Reply, ApplyError> {
         let mut lease = self.connection().await.map_err(ApplyError::Unchanged)?;
         let Self { pass, call, .. } = &*self;
         let permit = permit(pass, &call.site).await.map_err(ApplyError::Unchanged)?;
-        let line = call.describe(pass.gate(), pass.caller(), message).join(" ");
+        let line = call.describe(pass.gate(), pass.caller(), shown).join(" ");
         let connection = pass.write(&mut lease, &line).await.map_err(ApplyError::Unchanged)?;
         let reply = connection.exchange(pass, &call.site, permit, message).await;
         pass.report(&reply);

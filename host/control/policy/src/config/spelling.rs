@@ -5,13 +5,16 @@ use netsluice_api::Result;
 use netsluice_config_text::{Entry, Line, with_body};
 use netsluice_platform::vocabulary::{Body, vocabulary};
 use netsluice_platform::{ConfigSyntax, QuestionMark, Style};
+use netsluice_redact::{Marker, Placeholder};
 
 use crate::baseline::baseline;
 use crate::pattern::{any_fits, first_denial};
 use crate::{check_printable, denied, unquoted};
 
 pub(super) fn check(syntax: &ConfigSyntax, entry: &Entry) -> Result<()> {
-    let (text, body) = (&entry.statement.line, &entry.statement.body);
+    // Where a marker may stand is judged with the driver's rules for secrets, and its value by itself.
+    let text = &Marker::stood_in(&entry.statement.line);
+    let body = &entry.statement.body;
     check_text(syntax, text)?;
     body.iter().try_for_each(|text| check_text(syntax, &text.replace('\t', " ")))?;
     match entry.block {
@@ -101,7 +104,7 @@ fn check_command(syntax: &ConfigSyntax, text: &str, line: &Line) -> Result<()> {
 /// Checks text that is typed at the device, whether as a command or inside a block.
 fn check_text(syntax: &ConfigSyntax, text: &str) -> Result<()> {
     check_printable(text)?;
-    if let Some(found) = netsluice_redact::Placeholder::find(text) {
+    if let Some(found) = Placeholder::find(text) {
         return Err(denied(format!("the line holds {found}")).with_hint(found.hint()));
     }
     // A terminal that drops the eighth bit reads the second byte of `č` as Enter.

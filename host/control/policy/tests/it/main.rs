@@ -6,6 +6,7 @@ mod driver_lines;
 mod file;
 mod properties;
 mod reads;
+mod secrets;
 
 use netsluice_platform::Driver;
 use netsluice_policy::{Grammar, Policy, Subject};

@@ -208,8 +208,10 @@ fn text_without_a_secret_is_not_copied() {
 
 #[test]
 fn markup_is_a_placeholder() {
-    let markup = ["%ENV{PW}", "a %enc{x} b", "%{devices.r1.alias}", "%SECRET{a}", "%25ENV%7BPW%7D"];
+    let markup = ["%ENV{PW}", "a %enc{x} b", "%{devices.r1.alias}", "%25ENV%7BPW%7D"];
     assert!(markup.iter().all(|text| Placeholder::find(text) == Some(Placeholder::Markup)));
+    assert_eq!(Placeholder::find("key %SECRET{a}"), Some(Placeholder::Marker));
+    assert_eq!(Placeholder::find("key %secret{a}"), Some(Placeholder::MisspeltMarker));
     assert!(
         ["100% {a}", "curl -w %{http_code}", "%^%#a{b}"]
             .iter()

@@ -14,7 +14,8 @@ use super::own_work::Verified;
 /// What the device has said to the statements.
 #[derive(Default)]
 pub(super) struct Replies {
-    /// Redacted, by the statement's place. The place after the last is for leaving configuration mode.
+    /// Redacted but not yet [quotable](Configure::quotable), by the statement's place.
+    /// The place after the last is for leaving configuration mode.
     said: BTreeMap<usize, String>,
     /// Texts, without their numbers, that followed a line which was then seen to be in force.
     harmless: HashSet<String>,
@@ -39,6 +40,7 @@ impl Configure {
                 _ => {}
             }
         }
+        let said = self.quotable(place, &said);
         self.facts.warnings.push(format!("line {}: {said}", self.statements[place].number));
         Ok(())
     }
@@ -56,7 +58,8 @@ impl Configure {
         let driver = self.console.driver.clone();
         let old = self.console.tree(&self.profile, before)?.nodes;
         let new = self.console.tree(&self.profile, after)?.nodes;
-        let account = Dialect::of(&driver).account(&self.statements, &old, &new, Gap::Short);
+        let account =
+            Dialect::of(&driver).account(&self.as_typed(&old, &new), &old, &new, Gap::Short);
         self.verified = Some(Verified::new(&self.console, &account, &self.statements, &new, after));
         self.list_unverified(&account.effects);
         self.judge_difference(&account)?;
@@ -124,7 +127,7 @@ impl Configure {
         let old = self.console.tree(&self.profile, before).ok()?.nodes;
         let new = self.console.tree(&self.profile, now).ok()?.nodes;
         let dialect = Dialect::of(&self.console.driver);
-        Some(dialect.account(&self.statements[..count], &old, &new, Gap::Short).effects)
+        Some(dialect.account(&self.as_typed(&old, &new)[..count], &old, &new, Gap::Short).effects)
     }
 
     fn list_unverified(&mut self, effects: &[Effect]) {
@@ -186,7 +189,7 @@ impl Configure {
         let (name, line) = (self.console.pass.name(), self.recorded(&self.statements[place]));
         ErrorCode::CommandRejected.error(
             match self.replies.said.get(&place).or(self.late_reply(place)) {
-                Some(said) => format!("{name} refused `{line}`: {said}"),
+                Some(said) => format!("{name} refused `{line}`: {}", self.quotable(place, said)),
                 None => format!(
                     "{name} ignored `{line}` without a word, and still shows the old setting"
                 ),

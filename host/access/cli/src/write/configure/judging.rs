@@ -24,6 +24,7 @@ impl Configure {
             self.judge_as(*place, &lines, "the device ran it outside its section, where")
         });
         let parts = account.parts.iter().try_for_each(|(place, part)| {
+            let part = &self.with_markers(part);
             let how =
                 format!("the device made `{}` of it, and", self.console.recorded(&[""; 0], part));
             self.judge_as(*place, std::slice::from_ref(part), &how)
@@ -47,7 +48,7 @@ impl Configure {
         let old = self.console.tree(&self.profile, before)?.nodes;
         let new = self.console.tree(&self.profile, after)?.nodes;
         let dialect = Dialect::of(&self.console.driver);
-        self.judge_difference(&dialect.account(&self.statements, &old, &new, Gap::Short))
+        self.judge_difference(&dialect.account(&self.as_typed(&old, &new), &old, &new, Gap::Short))
     }
 
     fn judge_as(&self, place: usize, lines: &[String], how: &str) -> Result<()> {
@@ -68,8 +69,9 @@ impl Configure {
             let message = "the device shows this secret differently each time, so a new value could not be undone with certainty";
             return Err(at_line(ErrorCode::Unsupported.error(message), statement.number));
         }
-        let predicted = dialect.predict(running.nodes.clone(), &self.statements);
-        let account = dialect.account(&self.statements, &running.nodes, &predicted, Gap::Short);
+        let typed = self.as_typed(&[], &[]);
+        let predicted = dialect.predict(running.nodes.clone(), &typed);
+        let account = dialect.account(&typed, &running.nodes, &predicted, Gap::Short);
         self.judge_loss(&account)?;
         let mut removed = account.own().filter(|it| !it.is_added && !has_checkpoint);
         match removed.find(|it| !console.can_type(&with_body(&it.node.line, &it.node.body))) {

@@ -1,8 +1,10 @@
 //! Configuration lines as a target.
 
 mod evidence;
+mod hushing;
 mod judging;
 mod own_work;
+mod secrets;
 mod typing;
 mod undoing;
 
@@ -20,6 +22,9 @@ use tokio::time::Instant;
 
 use self::evidence::Replies;
 use self::own_work::{OthersEdits, Verified};
+use self::secrets::Secrets;
+#[allow(unused_imports)]
+pub(super) use self::secrets::with_markers;
 use super::console::{Console, recorded};
 use super::retype::Restoring;
 use crate::Driver;
@@ -41,6 +46,7 @@ pub(super) struct Configure {
     lines: Vec<String>,
     /// Empty if the lines cannot be parsed, which `judge` reports.
     statements: Vec<Statement>,
+    secrets: Secrets,
     before: Option<Snapshot>,
     phase: Phase,
     is_locked: bool,
@@ -101,6 +107,7 @@ impl Configure {
             console.further_reads.extend(is_needed.then_some(place));
         }
         Self {
+            secrets: Secrets::of(&console.pass, &console.driver.commands.config, &statements),
             statements,
             before: None,
             phase: Phase::Preparing,
@@ -154,12 +161,18 @@ impl Configure {
         })
     }
 
-    /// Typing into a candidate is a write, so it takes the right to write.
+    /// Typing into a candidate is a write, so it takes the right to write. A secret is not sent for a
+    /// preview, which nobody has approved yet, and a stand-in would give a false difference.
     fn candidate_show(&self) -> Option<&String> {
         let caller = self.console.pass.caller();
         let may_write = caller.origin.identity.may_write
             && (!caller.is_confined() || caller.require(Grant::Configure).is_ok());
-        self.profile.candidate.as_ref()?.show.as_ref().filter(|_| may_write)
+        self.profile
+            .candidate
+            .as_ref()?
+            .show
+            .as_ref()
+            .filter(|_| may_write && !self.secrets.are_used())
     }
 
     /// A commit outlives the session that sent it, and holds the device's lock until it ends.
@@ -218,6 +231,7 @@ impl Target for Configure {
     fn judge(&self) -> Result<Changes> {
         let (policy, subject) = (self.console.gate().policy(), self.console.subject());
         policy.judge_config(&self.console.driver.commands, &subject, &self.lines)?;
+        self.judge_secrets()?;
         // A step that is refused halfway would leave the change neither made nor undone.
         for step in self.profile.essential_steps() {
             let line = fill_with_samples(&step.send);
@@ -228,6 +242,7 @@ impl Target for Configure {
 
     async fn open(&mut self) -> Result<Opening> {
         let profile = self.profile.clone();
+        self.load_secrets_sent().await?;
         loop {
             let was_pooled = self.console.borrow().await?;
             match self.inspect(&profile).await {
@@ -252,10 +267,11 @@ impl Target for Configure {
         self.facts.diff_source = Some(DiffSource::Predicted);
         let old = self.console.tree(&profile, before)?.nodes;
         let dialect = Dialect::of(&self.console.driver);
-        let new = dialect.predict(old.clone(), &self.statements);
+        let new = dialect.predict(old.clone(), &self.as_typed(&[], &[]));
         let shown = |nodes| self.console.redact(&dialect.render(&dialect.unsalted(nodes)));
         let [old, new] = [old, new].map(shown);
-        Ok(unified_diff(self.console.pass.name(), &old, &new))
+        let diff = unified_diff(self.console.pass.name(), &old, &new);
+        Ok(self.console.gate().with_markers(&diff, &self.secrets.values()))
     }
 
     fn previews_on_device(&self) -> bool {
@@ -270,6 +286,7 @@ impl Target for Configure {
         let (profile, before) = (self.profile.clone(), self.before.clone().unwrap_or_default());
         self.has_device_checkpoint = false;
         self.judge_against(&before, !profile.restore.is_empty())?;
+        self.note_secrets_sent().await?;
         self.checkpoint(&profile).await?;
         if !self.has_device_checkpoint {
             self.judge_against(&before, false)?;
@@ -351,6 +368,7 @@ impl Target for Configure {
     async fn read(&mut self) -> Result<Snapshot> {
         let profile = self.profile.clone();
         if !matches!(self.phase, Phase::Applying { .. }) {
+            self.load_secrets_sent().await?;
             self.console.connect().await?;
             let may_be_committing = self.console.has_unanswered_step || self.before.is_none();
             if let Some(candidate) = profile.candidate.as_ref().filter(|_| may_be_committing) {

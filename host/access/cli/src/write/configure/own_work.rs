@@ -110,7 +110,7 @@ impl Configure {
             Some(restoring) => restoring.wanted(dialect, &present),
             None => {
                 let result = |new: &[ConfigNode], gap| {
-                    dialect.account(&self.statements, &old, new, gap).own_result()
+                    dialect.account(&self.as_typed(&old, new), &old, new, gap).own_result()
                 };
                 let own = match (verified.and_then(|it| it.own_result.clone()), after) {
                     (Some(own), _) => own,
@@ -151,7 +151,7 @@ impl Configure {
         let before = self.console.as_if_read_like(before, now)?;
         let (old, present) = (self.nodes(&before)?, self.nodes(now)?);
         let dialect = Dialect::of(&self.console.driver);
-        Ok(dialect.account(&self.statements, &old, &present, Gap::Long).is_doubtful())
+        Ok(dialect.account(&self.as_typed(&old, &present), &old, &present, Gap::Long).is_doubtful())
     }
 
     /// Fails if the lines that take the change back would take someone else's with them.

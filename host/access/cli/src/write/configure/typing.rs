@@ -77,13 +77,16 @@ impl Configure {
         if !self.is_staged && any_matches(&profile.unshown, &statement.line) {
             self.facts.unverified.insert(place);
         }
-        let reply = self
-            .console
-            .write(&with_body(&statement.line, &statement.body), recorded, &replies.line_answers)
-            .await?;
+        let text = with_body(&self.line_to_type(&statement)?, &statement.body);
+        let mut reply = self.console.write(&text, recorded, &replies.line_answers).await?;
+        let complaint = reply.complaint.as_mut().map(|it| &mut it.text);
+        for text in complaint.into_iter().chain(&mut reply.question) {
+            *text = self.quotable(place, &self.console.redact(text));
+        }
         let said = self.console.quote(&String::from_utf8_lossy(&reply.bytes));
+        let quoted = self.quotable(place, &said);
         self.facts.output.extend(
-            [recorded, &said]
+            [recorded, &quoted]
                 .into_iter()
                 .filter(|text| !text.is_empty())
                 .flat_map(|text| [text, "\n"]),

@@ -106,10 +106,13 @@ impl Configure {
     ) -> Result<()> {
         if self.before.is_none()
             && let Some(shared) = &candidate.shared
-            && !Dialect::of(&self.console.driver.clone())
-                .is_own_diff(&self.statements, &self.console.step(shared).await?)
         {
-            return Ok(());
+            self.load_secrets_sent().await?;
+            let diff = self.console.step(shared).await?;
+            let typed = self.as_typed_for(diff.lines(), diff.lines());
+            if !Dialect::of(&self.console.driver).is_own_diff(&typed, &diff) {
+                return Ok(());
+            }
         }
         // The lock may have outlasted the connection too. If it is someone else's, the device refuses the rest.
         self.console.try_steps(&profile.lock).await?;
