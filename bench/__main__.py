@@ -8,11 +8,12 @@ from harness import BINARY, ROOT
 from bench.measure import machine
 from bench.report import Section, chart, line, markdown
 from bench.rig import Rig
-from bench.suites import fleet, models, network, parsing, reading, serving, tables, testing, tools
+from bench.suites import backup, fleet, models, network, parsing, reading, serving, tables, testing, tools
 
 SUITES = {
     "reading": reading,
     "fleet": fleet,
+    "backup": backup,
     "network": network,
     "parsing": parsing,
     "tables": tables,
