@@ -24,6 +24,8 @@ pub struct AlterationRules {
     pub groups: Vec<Shape>,
     /// The words among which an entry of a filter or policy names other lists.
     pub uses: Vec<Shape>,
+    /// Static routes that throw packets away.
+    pub discards: Vec<Shape>,
 }
 
 #[derive(Deserialize)]

@@ -42,6 +42,7 @@ const GROWING_LISTS: &[&str] = &[
     "changes.alterations.peer",
     "changes.alterations.groups",
     "changes.alterations.uses",
+    "changes.alterations.discards",
 ];
 /// They say which platform a profile is, so one that extends it does not inherit them.
 const IDENTITY: [&str; 2] = ["os", "detect"];

@@ -1,5 +1,6 @@
 //! Configuration lines as a target.
 
+mod alterations;
 mod evidence;
 mod hushing;
 mod judging;
@@ -30,7 +31,7 @@ use super::retype::Restoring;
 use crate::Driver;
 use netsluice_changes::is_lost_connection;
 use netsluice_changes::{
-    ApplyError, DiffSource, Opening, Preview, Snapshot, TIME_PER_LINE, Target, to_object,
+    Alteration, ApplyError, DiffSource, Opening, Preview, Snapshot, TIME_PER_LINE, Target, to_object,
     unified_diff,
 };
 use netsluice_config_text::{Dialect, Statement, parse_change, with_body};
@@ -250,6 +251,10 @@ impl Target for Configure {
                 opening => return opening,
             }
         }
+    }
+
+    fn alterations(&self, before: &Snapshot) -> Option<Vec<Alteration>> {
+        self.predicted_alterations(before)
     }
 
     async fn preview(&mut self, before: &Snapshot) -> Result<String> {
