@@ -83,6 +83,7 @@ faults! {
     BehindBastion "behind-bastion" Nothing, "Only the bastion reaches the device; set at the start, it adds the bastion";
     NoForwarding "no-forwarding" Nothing, "The bastion refuses to forward";
     Redirect "redirect" Text(""), "Every HTTP request is answered with a redirect to this URL";
+    Station "station" Text("172.16.255.1"), "Logins are seen to come from this address to the management port, as behind a NAT";
     TerminalServer "terminal-server" Nothing, "Telnet reaches a console: silent until Enter, and left as the last user left it";
 }
 

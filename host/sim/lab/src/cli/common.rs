@@ -8,6 +8,7 @@ use super::{Command, Context, format};
 use crate::Platform;
 use crate::config::{Config, render};
 use crate::fault::Fault;
+use crate::platform::Port;
 use crate::pattern::Args;
 
 pub const COMMANDS: &[Command] = &[
@@ -27,8 +28,9 @@ pub const COMMANDS: &[Command] = &[
     ("show clock", clock),
     ("show users", |context, _| {
         format!(
-            "    Line       User       Host(s)              Idle       Location\n*  1 vty 0     {:<10} idle                 00:00:00 127.0.0.1\n",
-            context.session.user
+            "    Line       User       Host(s)              Idle       Location\n*  1 vty 0     {:<10} idle                 00:00:00 {}\n",
+            context.session.user,
+            login_ends(context).1
         )
     }),
     ("show filler <0-268435456>", filler),
@@ -40,6 +42,14 @@ pub const COMMANDS: &[Command] = &[
     }),
     ("# reload", |context, _| context.confirm("Proceed with reload? ", reload)),
 ];
+
+/// The device's address and the client's, as the device sees them.
+pub fn login_ends(context: &Context) -> (String, String) {
+    let Some(station) = context.faults.text(Fault::Station) else {
+        return (Ipv4Addr::LOCALHOST.to_string(), Ipv4Addr::LOCALHOST.to_string());
+    };
+    (context.view().identity().address(Port::Management).addr().to_string(), station.to_owned())
+}
 
 pub fn log_out(context: &mut Context, _: &Args) -> String {
     context.session.closed = true;

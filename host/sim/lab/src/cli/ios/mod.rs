@@ -23,6 +23,15 @@ pub fn nothing(_: &mut Context, _: &Args) -> String {
 }
 
 pub const SHOW: &[Command] = &[
+    ("show tcp brief [numeric]", |context, _| {
+        let (local, remote) = common::login_ends(context);
+        let (local, remote) = (format!("{local}.22"), format!("{remote}.56732"));
+        format!(
+            "TCB       Local Address               Foreign Address             (state)
+7E846E7BBCA0  {local:<26} {remote:<27} ESTAB
+"
+        )
+    }),
     ("show version", system::version),
     ("show inventory", system::inventory),
     ("show logging", system::logging),

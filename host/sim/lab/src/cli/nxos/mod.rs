@@ -38,6 +38,21 @@ pub const SHOW: &[Command] = &[
     ("show ip arp [vrf <word>]", |context, args| text::arp(context, args)),
     ("show mac address-table", |context, _| state::macs(context)),
     ("show vlan brief", |context, args| context.only_json(args, state::vlans)),
+    ("show sockets connection tcp", |context, _| {
+        let (local, remote) = common::login_ends(context);
+        format!(
+            "
+Total number of netstack tcp sockets: 2
+Active connections (including servers)
+        Protocol State/       Recv-Q/   Local Address(port)/
+                 Context      Send-Q    Remote Address(port)
+[host]: tcp(4/6) LISTEN       0         *(22)
+                 Wildcard     0         *(*)
+[host]: tcp      ESTABLISHED  0         {local}(22)
+                 management   96        {remote}(59879)
+"
+        )
+    }),
     ("show feature", |context, _| state::features(context)),
     ("show ip ospf [vrf <word>]", |context, args| {
         context.either(args, state::ospf_text, state::ospf_json)
