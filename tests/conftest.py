@@ -1,5 +1,7 @@
 import contextlib
+import importlib
 import itertools
+import os
 import shutil
 import subprocess
 import sys
@@ -131,3 +133,15 @@ def unicon_mock(shared, cleanup):
         return cleanup.enter_context(real_lab(script, os_name, state, MOCK_DEVICE_CLI=program, **variables))
 
     return start
+
+
+@pytest.fixture
+def incidents(shared, monkeypatch, env):
+    """The benchmark, as a module."""
+    if os.geteuid() or not all(map(shutil.which, ["vtysh", "nft", "lldpd"])):
+        pytest.skip("a forwarding lab needs root and the packages of scripts/install-labs.sh")
+    for name, value in {**env, "NETSLUICE": str(BINARY)}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.syspath_prepend(shared / "labs")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    return importlib.import_module("incidents")

@@ -1,26 +1,10 @@
 """Real faults on real FRR networks that forward: the incident benchmark, and a second network of other protocols."""
 
 import importlib
-import os
-import shutil
-import sys
 
 import pytest
-from harness import BINARY
 
 QUICK = ["healthy", "static-loop"]
-
-
-@pytest.fixture
-def incidents(shared, monkeypatch, env):
-    """The benchmark, as a module."""
-    if os.geteuid() or not all(map(shutil.which, ["vtysh", "nft", "lldpd"])):
-        pytest.skip("a forwarding lab needs root and the packages of scripts/install-labs.sh")
-    for name, value in {**env, "NETSLUICE": str(BINARY)}.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.syspath_prepend(shared / "labs")
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    return importlib.import_module("incidents")
 
 
 def score(incidents, network, chosen, share, labs=1):

@@ -1,7 +1,6 @@
 """trace_path against real packets, with faults that the incident benchmark does not have."""
 
 import pytest
-from test_incidents import incidents  # noqa: F401
 
 H2 = "172.16.6.10"
 
@@ -48,7 +47,7 @@ FAULTS = [
 
 
 @pytest.mark.thorough
-def test_verdicts_agree_with_real_packets(incidents):  # noqa: F811
+def test_verdicts_agree_with_real_packets(incidents):
     wrong = []
     with incidents.Lab(incidents.NETWORK) as lab:
         subject = incidents.Netsluice(lab)
