@@ -31,8 +31,8 @@ use super::retype::Restoring;
 use crate::Driver;
 use netsluice_changes::is_lost_connection;
 use netsluice_changes::{
-    Alteration, ApplyError, DiffSource, Opening, Preview, Snapshot, TIME_PER_LINE, Target, to_object,
-    unified_diff,
+    Alteration, ApplyError, DiffSource, Opening, Preview, Snapshot, TIME_PER_LINE, Target,
+    to_object, unified_diff,
 };
 use netsluice_config_text::{Dialect, Statement, parse_change, with_body};
 use netsluice_platform::changes::{ChangeProfile, Timer};
