@@ -58,7 +58,17 @@ impl CheckReader for Reader {
     async fn get(&self, caller: &Arc<Caller>, device: &str, path: &str) -> Result<Output> {
         let session = self.netconf.session_or_place(caller, device).await?;
         let all = Window { offset: 0, limit: Window::MAX_LIMIT };
-        let reading = self.netconf.read(caller, &session, path, all).await?;
+        let is_assumed = || {
+            let entry = self.cli.gate.inventory().and_then(|inventory| inventory.find(device));
+            entry.is_ok_and(|entry| !entry.declares_netconf)
+        };
+        let reading = match self.netconf.read(caller, &session, path, all).await {
+            Err(error) if error.code == ErrorCode::DeviceUnreachable && is_assumed() => {
+                let message = format!("the testbed gives it no NETCONF: {}", error.message);
+                return Err(ErrorCode::Unsupported.error(message));
+            }
+            reading => reading?,
+        };
         if let Some(misfit) = reading.warnings.into_iter().find(|it| it.tag == "incomplete") {
             return Err(ErrorCode::ProtocolError.error(misfit.message.unwrap_or_default()));
         }

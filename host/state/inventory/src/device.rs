@@ -32,6 +32,8 @@ pub struct Device {
     written_hosts: Vec<String>,
     cli: Option<Result<CliConnection>>,
     netconf: Option<Result<NetconfConnection>>,
+    /// Whether the entry has a NETCONF connection of its own, so that none has to be assumed.
+    pub declares_netconf: bool,
     rest: Option<Result<RestConnection>>,
 }
 
@@ -145,6 +147,7 @@ impl Device {
         );
         self.cli = command_line.map(|connection| build(connection, cli));
         self.rest = rest_line.map(|connection| build(connection, rest));
+        self.declares_netconf = netconf_line.is_some();
         self.netconf = match (netconf_line, command_line, &self.cli) {
             (Some(connection), ..) => Some(build(connection, netconf)),
             (None, Some(connection), Some(Ok(cli))) if !is_console(connection, cli) => {

@@ -156,17 +156,20 @@ async fn read(runtime: &Runtime, caller: &Arc<Caller>, device: &Arc<Device>) -> 
     }
     // A change that is under way may yet be undone.
     let _lock = runtime.gate.lock(caller, &[&device.name]).await?;
-    let has_cli = device.cli().is_ok();
+    let has_cli = match device.cli() {
+        Err(error) if error.code != ErrorCode::Unsupported => return Err(error),
+        cli => cli.is_ok(),
+    };
     if has_cli {
         let (pinned, driver) = runtime.cli.pin(caller, device, Purpose::Read).await?;
         if driver.backup_command().is_some() {
             return runtime.cli.back_up(&pinned, &driver).await.map(Some);
         }
-        if driver.commands.shell.is_some() && device.netconf().is_err() {
+        if driver.commands.shell.is_some() && !device.declares_netconf {
             return Ok(None);
         }
     }
-    if device.netconf().is_err() {
+    if !device.declares_netconf {
         let cause = "it has neither a command line nor NETCONF";
         return Err(ErrorCode::Unsupported.error(if has_cli {
             no_configuration()
