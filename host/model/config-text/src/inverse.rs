@@ -124,12 +124,11 @@ impl<'a> Planner<'a, '_> {
         let most = dialect.rules.number_lists.per_line.get();
         for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
             let [old, new] = [&old, &new].map(|lists| lists.get(key).unwrap_or(&empty));
-            let (surplus, missing) =
-                (old.members.without(&new.members), new.members.without(&old.members));
-            let comes_out_right = old.members.without(&surplus).with(&missing) == new.members;
-            if old.is_replaced || new.is_replaced || !comes_out_right {
+            let changes = old.members.changes_to(&new.members);
+            let Some((surplus, missing)) = changes.filter(|_| !old.is_replaced && !new.is_replaced)
+            else {
                 continue;
-            }
+            };
             let removals = dialect.list_lines(key, &surplus, most).into_iter();
             let lines = (removals.map(|line| format!("{}{line}", self.negation)))
                 .chain(dialect.list_lines(key, &missing, most));
@@ -269,8 +268,25 @@ impl<'a> Planner<'a, '_> {
 }
 
 /// The first word, the first two, and so on to the whole line.
-fn prefixes(line: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub(crate) fn prefixes(line: &str) -> impl DoubleEndedIterator<Item = &str> {
     line.match_indices(' ').map(|(end, _)| &line[..end]).chain([line])
+}
+
+/// The places of a longest run of values that rise, in order.
+pub(crate) fn longest_rising(values: &[usize]) -> Vec<usize> {
+    // For each length, the place of the least value that ends a run so long.
+    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::new());
+    for (place, value) in values.iter().enumerate() {
+        let length = ends.partition_point(|&end| values[end] < *value);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = place,
+            None => ends.push(place),
+        }
+    }
+    let mut run: Vec<_> = std::iter::successors(ends.last().copied(), |&at| previous[at]).collect();
+    run.reverse();
+    run
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@
 //! A [`Dialect`] joins the syntax with the driver's rules for how lines relate, and works on both:
 //! it predicts the tree that statements lead to, gives a tree the form in which it is compared,
 //! gives an [`Account`] of what statements really did, merges two sets of [`Difference`]s, and finds
-//! the [`Edit`]s from one tree to another.
+//! the [`Edit`]s from one tree to another and the [`Correction`]s that an [`Intent`] takes.
 //!
 //! Three styles are known: indented sections, statements with whole paths, and keyword-delimited
 //! blocks. Nothing here does I/O, or knows a vendor's word.
@@ -25,6 +25,7 @@ mod lists;
 mod numbers;
 mod order;
 mod predict;
+mod replace;
 mod respell;
 mod sections;
 mod spelling;
@@ -40,6 +41,7 @@ pub use line::Line;
 use netsluice_api::{Error, ErrorCode};
 use netsluice_platform::changes::LineRules;
 use netsluice_platform::{ConfigSyntax, Driver};
+pub use replace::{Correction, CorrectionKind, Intent};
 pub use spelling::LineIndex;
 pub use tree::{ConfigNode, ConfigTree};
 

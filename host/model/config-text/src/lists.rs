@@ -44,6 +44,12 @@ impl Members {
         Self { numbers: self.numbers.without(&other.numbers), names }
     }
 
+    /// The members to remove and to add, if that also gives the wanted order.
+    pub fn changes_to(&self, wanted: &Self) -> Option<(Self, Self)> {
+        let (surplus, missing) = (self.without(wanted), wanted.without(self));
+        (self.without(&surplus).with(&missing) == *wanted).then_some((surplus, missing))
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -38,8 +38,12 @@ impl ConfigTree {
             .lines()
             .map(|line| line.trim_end_matches('\r'))
             .collect();
+        Self::of_lines(syntax, &lines)
+    }
+
+    pub(crate) fn of_lines(syntax: &ConfigSyntax, lines: &[&str]) -> Result<Self> {
         if syntax.style == Style::Keyword {
-            return keyword::tree(syntax, &lines);
+            return keyword::tree(syntax, lines);
         }
         let mut builder = Builder::default();
         let mut at = 0;

@@ -192,7 +192,7 @@ fn bare_length(word: &str, next: &str) -> Option<u32> {
     (length <= bits(address) && network_of(address, length) == address).then_some(length)
 }
 
-fn network_of(address: IpAddr, length: u32) -> IpAddr {
+pub(crate) fn network_of(address: IpAddr, length: u32) -> IpAddr {
     match address {
         IpAddr::V4(own) => {
             Ipv4Addr::from(own.to_bits() & !u32::MAX.checked_shr(length).unwrap_or(0)).into()

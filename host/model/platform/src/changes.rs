@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use serde::Deserialize;
 
 use crate::alterations::AlterationRules;
+use crate::replacing::ReplacingRules;
 use crate::session::Answer;
 use crate::{Shape, TextRegex, any_matches, fill_with_samples};
 
@@ -168,6 +169,7 @@ pub struct LineRules {
     pub defaults: Vec<Shape>,
     /// Where whole paths start, if the configuration is shown as nested blocks.
     pub roots: Vec<String>,
+    pub replacing: ReplacingRules,
 }
 
 /// How a list of numbers is written.

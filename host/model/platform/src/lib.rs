@@ -23,6 +23,7 @@ pub mod facts;
 pub mod http;
 mod load;
 mod regexes;
+pub mod replacing;
 pub mod session;
 mod shape;
 mod steps;

@@ -4,6 +4,7 @@ mod commands;
 mod configure;
 mod console;
 mod observer;
+mod replace;
 mod retype;
 mod save;
 mod snapshot;
@@ -22,13 +23,17 @@ use self::commands::Commands;
 use self::configure::Configure;
 use self::console::Console;
 pub use self::observer::Observer;
+use self::replace::{Corrected, Part};
 use self::save::Save;
-use netsluice_changes::{Order, Target, Write, Writer};
+use netsluice_changes::{Order, Resolved, Snapshot, Target, Write, Writer};
 
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Request {
     Lines(Vec<String>),
+    /// Never sent: it is resolved into `Corrected`.
+    Parts(Vec<Part>),
+    Corrected(Corrected),
     Commands(Vec<String>),
     Save,
 }
@@ -74,8 +79,11 @@ impl Writer for Writes {
             .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
         let (device, driver) =
             self.cli.pin(caller, &self.cli.gate.device(caller, device)?, purpose).await?;
-        if let Request::Lines(lines) = &request {
-            configure::withhold_secrets(&device, &driver, lines);
+        let withhold = |lines: &[String]| configure::withhold_secrets(&device, &driver, lines);
+        match &request {
+            Request::Lines(lines) | Request::Corrected(Corrected { lines, .. }) => withhold(lines),
+            Request::Parts(parts) => parts.iter().for_each(|part| withhold(&part.under_headings())),
+            Request::Commands(_) | Request::Save => {}
         }
         Ok(Box::new(Prepared { cli: self.cli.clone(), device, driver, request }))
     }
@@ -88,6 +96,13 @@ struct Prepared {
     request: Request,
 }
 
+impl Prepared {
+    fn console(&self, pass: &ChangePass) -> Console {
+        Console::new(self.cli.clone(), pass.clone(), self.driver.clone(), "netsluice-reading")
+    }
+}
+
+#[async_trait]
 impl Write for Prepared {
     fn device(&self) -> &Pinned {
         &self.device
@@ -95,20 +110,40 @@ impl Write for Prepared {
 
     fn grant(&self) -> Grant {
         match self.request {
-            Request::Lines(_) | Request::Save => Grant::Configure,
             Request::Commands(_) => Grant::Action,
+            _ => Grant::Configure,
         }
     }
 
     fn target(&self, pass: ChangePass, id: &str) -> Box<dyn Target> {
-        let (console, profile) = (
+        let (mut console, profile) = (
             Console::new(self.cli.clone(), pass, self.driver.clone(), id),
             self.driver.changes.clone(),
         );
         match self.request.clone() {
             Request::Lines(lines) => Box::new(Configure::new(console, profile, lines)),
+            Request::Corrected(corrected) => {
+                console.further_reads = corrected.further_reads(&console);
+                Box::new(Configure::new(console, profile, corrected.lines))
+            }
+            // With no lines, the policy refuses it.
+            Request::Parts(_) => Box::new(Configure::new(console, profile, Vec::new())),
             Request::Save => Box::new(Save(console)),
             Request::Commands(commands) => Box::new(Commands::new(console, profile, commands)),
+        }
+    }
+
+    async fn resolve(&self, pass: &ChangePass) -> Result<Resolved> {
+        match &self.request {
+            Request::Parts(parts) => self.console(pass).resolve(parts).await,
+            _ => Err(ErrorCode::Unsupported.error("this request is sent as it is")),
+        }
+    }
+
+    fn check_reached(&self, pass: &ChangePass, after: &Snapshot) -> Result<()> {
+        match &self.request {
+            Request::Corrected(corrected) => corrected.check_reached(&self.console(pass), after),
+            _ => Ok(()),
         }
     }
 }

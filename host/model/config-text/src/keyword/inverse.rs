@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use netsluice_platform::Verb;
 
 use super::{is_heading, name_in, verb_of, written_words};
-use crate::inverse::Planner;
+use crate::inverse::{Planner, longest_rising};
 use crate::{ConfigNode, Edit, with_body};
 
 impl<'a> Planner<'a, '_> {
@@ -78,21 +78,4 @@ impl<'a> Planner<'a, '_> {
 
 fn written_name(node: &ConfigNode) -> &str {
     written_words(&node.line).get(1).copied().unwrap_or_default()
-}
-
-/// The places of a longest run of values that rise, in order.
-fn longest_rising(values: &[usize]) -> Vec<usize> {
-    // For each length, the place of the least value that ends a run so long.
-    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::new());
-    for (place, value) in values.iter().enumerate() {
-        let length = ends.partition_point(|&end| values[end] < *value);
-        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
-        match ends.get_mut(length) {
-            Some(end) => *end = place,
-            None => ends.push(place),
-        }
-    }
-    let mut run: Vec<_> = std::iter::successors(ends.last().copied(), |&at| previous[at]).collect();
-    run.reverse();
-    run
 }

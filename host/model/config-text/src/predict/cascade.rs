@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use netsluice_platform::{Fitted, Shape, Verb};
 
-use super::Predictor;
+use super::{Predictor, TOP};
 use crate::values::Reading;
+use crate::{ConfigNode, Dialect};
 
 /// What has been searched, so that many removals do not each read the whole configuration.
 #[derive(Default)]
@@ -15,6 +16,35 @@ pub(super) struct Searches {
     read: usize,
     /// How many candidates each rule has had in a section, for a subject.
     done: HashMap<(*const Shape, usize, String), usize>,
+}
+
+impl Dialect<'_> {
+    /// A section after some removals, each of a line and in the words beside it, and without what
+    /// some additions will take. Also gives the places of the removals whose line was still there.
+    pub(crate) fn after_cascades(
+        &self,
+        heading: &str,
+        nodes: &[ConfigNode],
+        removals: &[(&str, String)],
+        additions: &[&str],
+    ) -> (Vec<ConfigNode>, Vec<usize>) {
+        let node =
+            ConfigNode { line: heading.to_owned(), body: Vec::new(), children: nodes.to_vec() };
+        let (mut predictor, section) = (Predictor::new(*self, vec![node]), TOP + 1);
+        let mut needed = Vec::new();
+        for (place, (line, removal)) in removals.iter().enumerate() {
+            let Some(id) = predictor.find(section, line) else { continue };
+            let mut going = predictor.taken_by(section, &Reading::new(self.syntax, removal).words);
+            going.push(id);
+            predictor.negate(going);
+            needed.push(place);
+        }
+        for line in additions {
+            let taken = predictor.taken_by(section, &Reading::new(self.syntax, line).words);
+            predictor.discard(&taken);
+        }
+        (predictor.draft.node(section).children, needed)
+    }
 }
 
 impl Predictor<'_> {

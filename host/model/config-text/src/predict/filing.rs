@@ -29,7 +29,7 @@ pub(crate) struct Setting {
 }
 
 /// A line of an ordered list.
-pub(super) struct ListEntry {
+pub(crate) struct ListEntry {
     pub list: Vec<String>,
     pub number: Option<u64>,
 }
@@ -89,7 +89,7 @@ impl<'a> Dialect<'a> {
         self.setting_of(&heading, self.without_verb(&read(line))).key
     }
 
-    pub(super) fn entry_of(&self, heading: &[String], words: &[String]) -> Option<ListEntry> {
+    pub(crate) fn entry_of(&self, heading: &[String], words: &[String]) -> Option<ListEntry> {
         let fitted = self.first_fit(&self.rules.entries, heading, words)?;
         let number = fitted.iter().find(|it| it.is_number).and_then(|it| it.word.parse().ok());
         Some(ListEntry { list: chosen(&fitted, false), number })

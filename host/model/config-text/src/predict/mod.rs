@@ -274,7 +274,10 @@ impl<'a> Predictor<'a> {
 
     /// After the last of the lines that have the most first words in common with a new one.
     fn beside_its_like(&mut self, section: usize, typed: &Reading) -> Place {
-        let filing = self.filing(section);
-        filing.index.nearest(typed).last.map_or(Place::Last, |at| Place::After(filing.ids[at]))
+        let is_path = self.dialect.syntax.style == Style::Set;
+        let (draft, filing) = self.draft_and_filing(section);
+        // An entry that was deleted does not get its old place back.
+        let last = filing.index.nearest(typed).last.map(|at| filing.ids[at]);
+        last.filter(|&id| !(is_path && draft.lines[id].is_gone)).map_or(Place::Last, Place::After)
     }
 }

@@ -24,7 +24,6 @@ use tokio::time::Instant;
 use self::evidence::Replies;
 use self::own_work::{OthersEdits, Verified};
 use self::secrets::Secrets;
-#[allow(unused_imports)]
 pub(super) use self::secrets::with_markers;
 use super::console::{Console, recorded};
 use super::retype::Restoring;
@@ -103,10 +102,7 @@ struct Facts {
 impl Configure {
     pub fn new(mut console: Console, profile: Arc<ChangeProfile>, lines: Vec<String>) -> Self {
         let statements = parse_change(&console.driver.commands.config, &lines).unwrap_or_default();
-        for (place, read) in profile.further_reads.iter().enumerate() {
-            let is_needed = statements.iter().any(|it| read.when.is_match(&it.line));
-            console.further_reads.extend(is_needed.then_some(place));
-        }
+        console.read_further_for(&statements);
         Self {
             secrets: Secrets::of(&console.pass, &console.driver.commands.config, &statements),
             statements,
@@ -221,11 +217,7 @@ impl Target for Configure {
     fn describe(&self) -> Vec<String> {
         match self.statements.is_empty() {
             true => vec![self.console.redact(&self.lines.join("\n"))],
-            false => self
-                .statements
-                .iter()
-                .map(|it| " ".repeat(it.parents.len()) + &self.recorded(it))
-                .collect(),
+            false => self.statements.iter().map(|it| self.console.described(it)).collect(),
         }
     }
 

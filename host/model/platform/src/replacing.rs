@@ -1,0 +1,40 @@
+//! The `[changes.lines.replacing]` table of a driver. `docs/replace.md` describes it for driver authors.
+
+use serde::Deserialize;
+
+use crate::{Shape, WordSet};
+
+/// What it takes to make a configuration as intended, with no second try.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReplacingRules {
+    /// Lines that give the marked name to something that others refer to. A kind may refer to its
+    /// own and to those before it.
+    pub definitions: Vec<Shape>,
+    /// Lines that can be neither typed nor removed.
+    pub fixed: Vec<Shape>,
+    /// Lines with the members that a list always has.
+    pub fixed_members: Vec<String>,
+    /// Lines that the device shows by itself. They can be overwritten, but not removed.
+    pub implied: Vec<Shape>,
+    /// Defaults that the device does not show, unless a section around them has the line beside the shape.
+    pub defaults_unless: Vec<(Shape, String)>,
+    /// Headings that cannot be removed, so that their sections are emptied instead. A subinterface can.
+    pub permanent: Vec<Shape>,
+    /// Lines that must go before another of their kind is typed.
+    pub removed_first: Vec<Shape>,
+    /// No two sections may have the marked address's network, so it leaves one before it goes to another.
+    pub exclusive: Vec<Shape>,
+    /// The device makes a line's section of `homes` if there is none.
+    pub always_at_home: bool,
+    /// An entry takes the place of the one with its number, where other devices refuse it.
+    pub overwrites_entries: bool,
+    /// For a list with such a name or heading, an entry that denies something.
+    pub stand_ins: Vec<(Shape, String)>,
+    /// Whole paths whose marked word names an entry of a list whose order matters.
+    pub ordered_paths: Vec<Shape>,
+    /// Keywords of whole paths that take one value.
+    pub single_values: WordSet,
+    /// In braces, what stands before a statement that is deactivated.
+    pub inactive: Option<String>,
+}
