@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use netsluice_api::{ErrorCode, Result};
-use netsluice_changes::{ApplyError, Facts, Opening, Snapshot, Target, to_object, unified_diff};
+use netsluice_changes::{
+    Alteration, ApplyError, Facts, Opening, Snapshot, Target, to_object, unified_diff,
+};
 use netsluice_gate::{ChangePass, Lease, SecretValue, Session as _};
 use netsluice_netconf::rpc::{self, Datastore};
 use netsluice_netconf::{Reply, RpcError};
@@ -235,6 +237,17 @@ impl Target for Change {
         let judge = |request| judge(&self.pass, self.schema.catalog(), request);
         combine(&self.filled()?.map(judge).collect::<Result<Vec<_>>>()?)?;
         Ok(self.pass.terms())
+    }
+
+    fn alterations(&self, _before: &Snapshot) -> Option<Vec<Alteration>> {
+        let alteration = |request| {
+            let edit = Edit::resolve(self.schema.catalog(), request).ok()?;
+            let steps = edit.steps.iter();
+            let path: Vec<_> =
+                steps.map(|it| (it.name, it.keys.first().map(|it| &*it.value))).collect();
+            Some(Alteration::of_node(&path, Some(&edit.value), edit.operation == Operation::Delete))
+        };
+        self.requests.iter().map(alteration).collect()
     }
 
     async fn open(&mut self) -> Result<Opening> {

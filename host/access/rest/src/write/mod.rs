@@ -1,5 +1,6 @@
 //! A write, as the change engine drives it. Each is sent once, on a connection of its own.
 
+mod alterations;
 mod position;
 mod restore;
 
@@ -12,7 +13,8 @@ use hyper::{Method, StatusCode};
 use netsluice_api::manifest::Grant;
 use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_changes::{
-    ApplyError, Facts, JsonObject, Opening, Report, Snapshot, Target, Write, Writer, to_object,
+    Alteration, ApplyError, Facts, JsonObject, Opening, Report, Snapshot, Target, Write, Writer,
+    to_object,
 };
 use netsluice_gate::{Caller, ChangePass, Gate, Lease, Pinned, Query};
 use netsluice_policy::{Changes, Rollback};
@@ -129,6 +131,10 @@ impl Target for Change {
 
     fn judge(&self) -> Result<Changes> {
         self.call.judge(self.gate())
+    }
+
+    fn alterations(&self, _before: &Snapshot) -> Option<Vec<Alteration>> {
+        self.edit().map(alterations::of)
     }
 
     async fn open(&mut self) -> Result<Opening> {

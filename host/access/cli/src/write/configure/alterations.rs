@@ -176,14 +176,18 @@ impl<'a> Classifier<'a> {
             let Some(name) = edit.values.first().cloned() else { continue };
             let is_used = *is_used.entry(name.clone()).or_insert_with(|| {
                 let (places, is_named) = self.places_of(&name, config);
-                applied.extend(places.into_iter().map(|place| Alteration {
-                    applied_by: Some(
-                        [&place.parents[..], &[place.line.clone()]].concat().join(" > "),
-                    ),
-                    parents: edit.parents.clone(),
-                    line: edit.line.clone(),
-                    is_added: edit.is_added,
-                    ..place
+                applied.extend(places.into_iter().map(|place| {
+                    Alteration {
+                        applied_by: Some(
+                            [&place.parents[..], std::slice::from_ref(&place.line)]
+                                .concat()
+                                .join(" > "),
+                        ),
+                        parents: edit.parents.clone(),
+                        line: edit.line.clone(),
+                        is_added: edit.is_added,
+                        ..place
+                    }
                 }));
                 is_named
             });
