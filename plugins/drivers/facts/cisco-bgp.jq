@@ -60,7 +60,8 @@ def cisco_bgp_neighbors:
       authenticated: (if line("Option Flags"; "(?<it>md5)").it then true else null end),
       max_hops: line("hops away"; "up to (?<it>\\d+) hops").it,
       _families: [cisco_bgp_neighbor_families($peer.vrf; $is_up)]
-    };
+    }
+  + if $is_up then hold_timers(line("old time is"; "(^\\s*H|, h)old time is (?<it>\\d+)").it; line("Last read"; "Last read (?<it>[\\d:]+)").it) else {} end;
 
 # The columns that a neighbour's lines decide. Its own come first, then those that it inherits.
 def cisco_bgp_settings:

@@ -37,9 +37,9 @@ def cisco_ospf_neighbor_details:
 
 def cisco_ospfv3_neighbors:
   cisco_table(
-    "^\\s*((?<neighbor_id>[\\d.]+)|N/A) +\\d+ +(?<state>\\w+)/ *\\S+ +\\S+ +\\d+ +(?<interface>\\S+)$";
+    "^\\s*((?<neighbor_id>[\\d.]+)|N/A) +\\d+ +(?<state>\\w+)/ *\\S+ +(?<expires_sec>\\S+) +\\d+ +(?<interface>\\S+)$";
     "^\\s*(Neighbor ID|OSPFv3 |Neighbors for OSPF|Neighbor is up|Total neighbor count|[*#] Indicates)")
-  | .state |= cisco_ospf_state | .version = 3;
+  | .state |= cisco_ospf_state | .expires_sec |= timer_seconds | .version = 3;
 
 # A row for each neighbour of each link, and one for a link without any. A neighbour stays if its link could not be read.
 def cisco_with_neighbors($links; $neighbors; key):
@@ -48,7 +48,7 @@ def cisco_with_neighbors($links; $neighbors; key):
 
 # OSPFv3 lists a neighbour once for each address family.
 def cisco_ospf_rows($links; $neighbors):
-  cisco_with_neighbors($links | unique_by([.version, .interface, .area]); $neighbors | map(.version //= 2) | unique; [.version, .interface]);
+  cisco_with_neighbors($links | unique_by([.version, .interface, .area]); $neighbors | map(.version //= 2) | unique_by(del(.expires_sec)); [.version, .interface]);
 
 # `area 1 stub` under the process, and `ip ospf mtu-ignore` under the interface, as IOS and ASA have them.
 def cisco_ospf_configured($config):
@@ -73,12 +73,12 @@ def cisco_isis_circuit($circuit_type):
     + first((.children[]?.line | capture("^net (?<area>\\S+)\\.(?<system_id>\\w{4}\\.\\w{4}\\.\\w{4})\\.00$")), {});
 
 def cisco_isis_adjacency(in_full):
-  {interface: (.interface | in_full), level: (.level | cisco_isis_level), state, neighbor_id: .id,
+  {interface: (.interface | in_full), level: (.level | cisco_isis_level), state, neighbor_id: .id, expires_sec,
    peer: (.id | if test("^\\w{4}\\.\\w{4}\\.\\w{4}$") then null else . end)};
 
 # As IOS and ASA list them.
 def cisco_isis_neighbors(in_full):
   cisco_table(
-    "^\\s*(?<id>\\S+?) *(?<level>L1L2|L1|L2) +(?<interface>\\S+) +([\\d.]+ +)?(?<state>UP|INIT|DOWN) ";
+    "^\\s*(?<id>\\S+?) *(?<level>L1L2|L1|L2) +(?<interface>\\S+) +([\\d.]+ +)?(?<state>UP|INIT|DOWN) ( *(?<expires_sec>\\d+) )?";
     "^\\s*((Tag|Area) \\S+:|System Id +Type)")
   | cisco_isis_adjacency(in_full);

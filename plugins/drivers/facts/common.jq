@@ -30,3 +30,16 @@ def config_rows($section):
   .[] | .line as $line
   | {section: $section, line: $line},
     (select(.children != []).children | config_rows(if $section == "" then $line else "\($section) > \($line)" end));
+
+# A timer such as "00:00:35" or "3.187s", or null.
+def timer_seconds: if . == null then . else first((capture("^(?<it>\\d+(\\.\\d+)?)s?$").it | tonumber), read_seconds, null) end;
+
+# The timers of a BGP session, from its hold time and the time since its peer was heard. A hold time of 0 is none.
+def hold_timers($hold; $silence):
+  [$hold, $silence | if . then tostring | timer_seconds else . end] as [$hold, $silence]
+  | if $hold and $silence and $hold > 0 then {hold_sec: $hold, expires_sec: ($hold - $silence)} else {} end;
+
+# `read_ospf_neighbors`, with the dead times of a list that has them.
+def read_timed_ospf_neighbors:
+  ([select(contains("Dead Time")) | lines | capture("^\\s*(?<id>[\\d.]+) .* (?<left>[\\d:]{8}) +(?<address>[\\d.]+) ")] | by([.id, .address])) as $timers
+  | read_ospf_neighbors | .expires_sec = ($timers[[.neighbor_id, .neighbor_address] | tostring].left | timer_seconds);

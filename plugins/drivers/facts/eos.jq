@@ -115,7 +115,8 @@ def sessions_in_text:
   | ([group("(?s)Prefix [Ss]tatistics:(?<rest>.*?)\\n {0,2}\\S") // "" | lines
     | capture("^\\s+(?<family>[^:]+): +(?<prefixes_out>\\d+) +(?<prefixes_in>\\d+)")
     | (.prefixes_in, .prefixes_out) |= tonumber | .family |= family_name] | by(.family)) as $counts
-  | ($said | session_state) + {
+  | (if $said | startswith("Established") then hold_timers(group("(?m)^\\s*Hold time is (?<it>\\d+)"); group("Last read (?<it>[\\d:]+)")) else {} end)
+  + ($said | session_state) + {
     vrf: (group(", VRF (?<vrf>\\S+)") // "default"),
     peer_address: group("^BGP neighbor is (?<peer>[^,\\s]+)"),
     remote_as: (group("remote AS (?<as>[\\d.]+)") | as_number | unless_zero),

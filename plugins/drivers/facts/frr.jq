@@ -87,6 +87,8 @@ def bgp_reason:
   elif .lastResetDueTo == "No AFI/SAFI activated for peer" and (.addressFamilyInfo | length) > 0 then null
   else .lastResetDueTo end;
 
+def whole_seconds: if . then . / 1000 | floor else . end;
+
 def bgp_session($vrf; $peer):
   (.bgpState | ascii_downcase | if . == "clearing" or . == "deleted" then "idle" else . end) as $state
   | ($state == "established") as $is_up
@@ -103,8 +105,9 @@ def bgp_session($vrf; $peer):
      router_id: (.localRouterId | known_address), peer_router_id: (.remoteRouterId | known_address),
      authenticated: (.authenticationEnabled != null), dynamic: (.peerSubnetRangeGroup != null),
      max_hops: (if .nbrInternalLink then null else .externalBgpNbrMaxHopsAway // 1 end),
-     uptime_sec: (if $is_up and .bgpTimerUpMsec then .bgpTimerUpMsec / 1000 | floor else null end),
-     _group: .peerGroup, _families: $families};
+     uptime_sec: (if $is_up then .bgpTimerUpMsec | whole_seconds else null end),
+     _group: .peerGroup, _families: $families}
+  + if $is_up then hold_timers(.bgpTimerHoldTimeMsecs | whole_seconds; .bgpTimerLastRead | whole_seconds) else {} end;
 
 def bgp_sessions:
   . // {} | to_entries[] | (.key | if . == "Default" then "default" else . end) as $vrf
@@ -115,7 +118,8 @@ def bgp_rows:
     | {vrf, is_shut: any(.lines[]; test("^bgp shutdown")),
        neighbors: ([.lines[] | capture("^neighbor (?<name>\\S+) (?<line>.*)")] | group_by(.name)
                    | map({key: .[0].name, value: map(.line)}) | from_entries)}] | by(.vrf)) as $routers
-  | .bgp[] | $routers[.vrf] as $router
+  | ([.frr_config[] | .line, .children[].line] | setting("^bgp route-map delay-timer (?<seconds>\\d+)").seconds // 5) as $delay
+  | .bgp[] | .policy_delay_sec = $delay | $routers[.vrf] as $router
   | if $router == null then . else
       ($router.neighbors[.peer_address] + $router.neighbors[._group // ""]) as $lines
       | ($lines | setting("^ttl-security hops (?<hops>\\d+)")) as $guard
@@ -162,8 +166,8 @@ def ospf_neighbors:
   select(is_silent | not) | (expect("(?m)^(VRF Name: |Neighbor ID)") | empty),
   in_each_vrf(
     lines | select(test("^(\\d|-)"))
-    | expect("^(?<neighbor_id>\\S+) +\\d+ +(?<state>[\\w-]+)\\S* .* (?<neighbor_address>[\\d.]+) +(?<interface>\\S+?)(:(?<_address>[\\d.]+))? +\\d+ +\\d+ +\\d+$")
-    | .version = 2 | .state |= neighbor_state | .neighbor_id |= (if . == "-" then null else . end));
+    | expect("^(?<neighbor_id>\\S+) +\\d+ +(?<state>[\\w-]+)\\S* (.* )?(?<expires_sec>\\S*) +(?<neighbor_address>[\\d.]+) +(?<interface>\\S+?)(:(?<_address>[\\d.]+))? +\\d+ +\\d+ +\\d+$")
+    | .expires_sec |= timer_seconds | .version = 2 | .state |= neighbor_state | .neighbor_id |= (if . == "-" then null else . end));
 
 def ospf6_interfaces($vrf):
   . // {} | to_entries[] | .key as $name | .value | select(.areaId)
@@ -174,6 +178,9 @@ def ospf6_interfaces($vrf):
 def ospf6_neighbors($vrf):
   . // {} | to_entries[] | (.key | expect("^(?<neighbor_id>[\\d.]+)%(?<interface>.+)"))
   + (.value | {vrf: $vrf, version: 3, neighbor_address: .linkLocalAddress, state: (.neighborState | neighbor_state)});
+
+def ospf6_timers($vrf):
+  .neighbors[]? | {key: ([$vrf, .interfaceName, .neighborId] | tostring), value: (.deadTime | timer_seconds)};
 
 def area_lines($area): [.[]? | capture("^area (?<id>\\S+) (?<line>.*)") | select((.id | dotted) == $area).line];
 
@@ -207,10 +214,12 @@ def unlisted($ports; $listed; $pattern):
 def ospf_rows:
   (.frr_config | interface_lines) as $ports | (.ospf6_process | by(.vrf)) as $processes
   | ([.frr_config | routers("ospf")] | by(.vrf)) as $v2 | ([.frr_config | routers("ospf6")] | by(.vrf)) as $v3
-  | (.zebra_links | by(.name)) as $links
+  | (.zebra_links | by(.name)) as $links | (.ospf6_timers | from_entries) as $timers
   | (.ospf_interfaces | by([.vrf, .interface, ._address])) as $numbered
-  | [(.ospf_neighbors[] | if $numbered[[.vrf, .interface, ._address] | tostring] then . else ._address = null end), .ospf6_neighbors[]] as $neighbors
+  | [(.ospf_neighbors[] | if $numbered[[.vrf, .interface, ._address] | tostring] then . else ._address = null end),
+     (.ospf6_neighbors[] | .expires_sec = $timers[[.vrf, .interface, .neighbor_id] | tostring])] as $neighbors
   | [(.ospf_interfaces[] | .area as $area
+      | .router_id as $id | .next_router_id = (($v2[.vrf].lines | setting("^ospf router-id (?<id>[\\d.]+)").id | select(. != $id)) // null)
       | if $v2[.vrf] then . + ospf_authentication($ports[.interface] // []; $v2[.vrf].lines | area_lines($area)) else . end),
      (unlisted($ports; .ospf_interfaces; "^ip ospf( \\d+)? area (?<area>\\S+)")
       | . + {vrf: $links[.interface].vrf, version: 2, area: (.area | dotted), up: false} | select($v2[.vrf // ""])),
@@ -232,7 +241,7 @@ def isis_neighbors:
   (select(test("\\S")) | expect("(?m)^Area ") | empty),
   (blocks("^Area ") | expect("^Area (?<tag>.*):").tag as $tag
    | lines | select(test("^(Area |\\s*System Id )") | not)
-   | expect("^\\s*(?<neighbor_id>\\S+) +(?<interface>\\S+) +(?<level>[123]) +(?<state>Up|Down|Init|Unknown)")
+   | expect("^\\s*(?<neighbor_id>\\S+) +(?<interface>\\S+) +(?<level>[123]) +(?<state>Up|Down|Init|Unknown)\\w*( +(?<expires_sec>\\d+) )?")
    | ._tag = $tag | .state |= (if . == "Unknown" then "down" else . end)
    | .peer = (.neighbor_id | if test("^(\\w{4}\\.){2}\\w{4}$") then null else . end));
 

@@ -58,7 +58,7 @@ def iosxr_heading_vrf: cisco_field("^\\s*\\w+ for OSPF.*, VRF (?<it>\\S+)") // "
 
 def iosxr_ospf_neighbors:
   ([blocks("^\\s*Neighbors for OSPF")] | select(. != [])[]) // .
-  | iosxr_heading_vrf as $vrf | read_ospf_neighbors | .vrf = $vrf;
+  | iosxr_heading_vrf as $vrf | read_timed_ospf_neighbors | .vrf = $vrf;
 
 def iosxr_ospf_interfaces($version):
   ([blocks("^\\s*Interfaces for OSPF")] | select(. != [])[]) // .

@@ -73,7 +73,8 @@ def neighbor_row:
             prefixes_in: ($own | total(.accepted)),
             prefixes_out: ($own | total(.advertised)),
             max_prefixes: (first(.limits[] | select(.family == $name).count) // null),
-            reflector_client: .is_client }] };
+            reflector_client: .is_client }] }
+    + if $is_up then hold_timers(.hold; .silence) else {} end;
 
 def bgp_neighbors_in_json:
   reply("bgp-information") | elements("bgp-peer") | .["bgp-option-information"][0] as $options
@@ -84,7 +85,7 @@ def bgp_neighbors_in_json:
       options: [leaf("peer-flags"), ($options | leaf("bgp-options"), leaf("bgp-options2"), leaf("bgp-options-extended")) | values | words[]],
       source: ($options | leaf("local-address")),
       families: ($options | leaf("address-families")),
-      negotiated: leaf("nlri-type-session"),
+      negotiated: leaf("nlri-type-session"), hold: leaf("active-holdtime"), silence: leaf("last-received"),
       limits: [$options | elements("prefix-limit") | {family: leaf("nlri-type"), count: leaf("prefix-count")}],
       is_client: has("route-reflector-client"),
       tables: bgp_tables_in_json }
@@ -100,6 +101,7 @@ def bgp_neighbors_in_text:
         source: after("Local Address: (?<v>\\S+)"),
         families: after("Address families configured: (?<v>.*)"),
         negotiated: after("NLRI for this session: (?<v>.*)"),
+        hold: after("Active Holdtime: (?<v>\\d+)"), silence: after("Last traffic \\(seconds\\): Received (?<v>\\d+)"),
         limits: [lines | capture("Prefixlimit configured for NLRI: (?<family>\\S+) +Limit: (?<count>\\d+)")],
         is_client: contains("route reflector client"),
         tables: [blocks("^\\s*Table \\S+")

@@ -6,7 +6,8 @@ def ospf_neighbors_in_json:
   reply("ospf-neighbor-information-all") | elements("ospf-instance-neighbor") | (leaf("ospf-instance-name") | vrf_of_instance) as $vrf
   | (., elements("ospf-realm-neighbor")) | elements("ospf-neighbor")
   | { $vrf, version: 2, interface: leaf("interface-name"), neighbor_id: leaf("neighbor-id"),
-      neighbor_address: leaf("neighbor-address"), state: (leaf("ospf-neighbor-state") | ospf_state) };
+      neighbor_address: leaf("neighbor-address"), state: (leaf("ospf-neighbor-state") | ospf_state),
+      expires_sec: (leaf("activity-timer") | timer_seconds) };
 
 # Version 3 puts the id first, and the address on the next line.
 def ospf_neighbors_in_text($version):
@@ -15,7 +16,7 @@ def ospf_neighbors_in_text($version):
     | if $words[0] == "Instance:" then {vrf: ($words[1] | vrf_of_instance)}
       elif $words[0] == "Neighbor-address" then .neighbor_address = $words[1]
       elif $line | test("^\\s*[\\d.]+ +\\S+ +\\w+ +([\\d.]+ +)?\\d+ +\\d+$") | not then $line | unknown_line
-      else {vrf, $version, interface: $words[1], state: ($words[2] | ospf_state)}
+      else {vrf, $version, interface: $words[1], state: ($words[2] | ospf_state), expires_sec: $words[-1]}
         + if $version == 2 then {neighbor_address: $words[0], neighbor_id: $words[3]} else {neighbor_id: $words[0]} end
       end)
   | select(.neighbor_address);
@@ -65,7 +66,7 @@ def ospf_rows:
 # An adjacency that is not up may also be New, One-way or Rejected.
 def isis_adjacencies_in_text:
   headed("Interface +System") | lines | select(test("^\\s*Interface +System") | not)
-  | capture("^\\s*(?<interface>\\S+) +(?<neighbor_id>\\S+) +(?<level>[0-3]) +!? *(?<state>[A-Z][\\w-]+) +\\d+") // unknown_line
+  | capture("^\\s*(?<interface>\\S+) +(?<neighbor_id>\\S+) +(?<level>[0-3]) +!? *(?<state>[A-Z][\\w-]+) +(?<expires_sec>\\d+)") // unknown_line
   | .peer = (if .neighbor_id | test("^(\\w{4}\\.){2}\\w{4}$") then null else .neighbor_id end)
   | .state |= (if . == "Up" then "up" elif . == "Down" or . == "Rejected" then "down" else "init" end);
 

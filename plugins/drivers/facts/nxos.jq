@@ -226,7 +226,7 @@ def nxos_sessions:
     prefixes_out: ($families | map(.prefixes_out) | total),
     reason: (if .state | test("\\(") then null else first((.resetreason, .peerresetreason | values | select(. != "No error")), null) end),
     _families: $families
-  } | known)
+  } + (if .state == "Established" then hold_timers(.holdtime; .lastread | elapsed) else {} end) | known)
   # The listener for a prefix is no session.
   | select(.peer_address and (.peer_address | test("^[\\da-f.:]+/\\d+$") | not));
 
