@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use netsluice_api::{ErrorCode, Result};
-use netsluice_changes::{Altered, Baseline, Guard, Impact, Watch};
+use netsluice_changes::{Altered, Baseline, Guard, Impact, Losses, Watch};
 use netsluice_gate::{Caller, ChangePass, Identity, Origin};
 use serde_json::{Value, json};
 
@@ -70,14 +70,51 @@ impl Guard for GuardTool {
     }
 
     async fn baseline(&self, caller: &Arc<Caller>, watch: &Watch) -> Result<Baseline> {
-        let state = self.ask(caller, "baseline", json!(watch)).await?;
-        Ok(Baseline { state, longest: Duration::ZERO })
+        let state = match self.ask(caller, "baseline", json!(watch)).await {
+            Ok(state) => state,
+            Err(mut error) if !watch.keep.is_empty() || !watch.policy_keep.is_empty() => {
+                error.message = format!("the kept flows cannot be guarded: {}", error.message);
+                return Err(error);
+            }
+            Err(error) => json!({"impact": unguarded(&error.message)}),
+        };
+        let longest = Duration::from_secs(state["longest_sec"].as_u64().unwrap_or(0));
+        Ok(Baseline { state, longest })
     }
 
     async fn compare(&self, caller: &Arc<Caller>, watch: &Watch, baseline: Baseline) -> Impact {
-        let change = json!({"watch": watch, "baseline": baseline.state});
-        let report = self.ask(caller, "compare", change).await;
-        let report = report.unwrap_or_else(|it| json!({"guarded": false, "reason": it.message}));
-        Impact { report, harm: None }
+        let Baseline { mut state, longest } = baseline;
+        if let Some(report) = state.get_mut("impact") {
+            return Impact { report: report.take(), harm: None };
+        }
+        let mut change = json!({"watch": watch});
+        change["baseline"] = state["baseline"].take();
+        let late = |_| {
+            let message = format!("it was not read within {} seconds", longest.as_secs());
+            Err(ErrorCode::Timeout.error(message))
+        };
+        let answer = tokio::time::timeout(longest, self.ask(caller, "compare", change)).await;
+        match answer.unwrap_or_else(late) {
+            Ok(mut answer) => {
+                let said = |key: &str| answer["harm"][key].as_str();
+                let harm = said("message").zip(said("hint"));
+                let harm = harm.map(|(it, hint)| ErrorCode::ChangeFailed.error(it).with_hint(hint));
+                Impact { report: answer["impact"].take(), harm }
+            }
+            // It could be judged before the change, so the change may be why it cannot now.
+            Err(error) => {
+                let reason =
+                    format!("the network cannot be judged after the change: {}", error.message);
+                let is_binding = watch.losses == Losses::Undone
+                    || !watch.keep.is_empty()
+                    || !watch.policy_keep.is_empty();
+                let harm = is_binding.then(|| ErrorCode::ChangeFailed.error(&reason));
+                Impact { report: unguarded(&reason), harm }
+            }
+        }
     }
+}
+
+fn unguarded(reason: &str) -> Value {
+    json!({"guarded": false, "not_guarded": [{"reason": reason}]})
 }

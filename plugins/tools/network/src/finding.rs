@@ -1,10 +1,10 @@
 //! One cause of trouble.
 
 pub use netsluice_sdk::host::facts::Severity;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Finding {
     pub kind: String,
     pub severity: Severity,

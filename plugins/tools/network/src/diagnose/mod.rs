@@ -1,6 +1,7 @@
 //! `diagnose_network`
 
 mod counters;
+mod doom;
 mod fold;
 mod probe;
 mod rules;
@@ -12,7 +13,9 @@ use netsluice_sdk::host::facts::{self, Snapshot};
 use netsluice_sdk::{Result, Schema, tool};
 use serde::{Deserialize, Serialize};
 
+pub use self::doom::{Obstacle, obstacles};
 use self::fold::Clue;
+pub use self::probe::{End, bgp_filter, ospf_filter};
 use self::unchecked::{Gap, Unchecked};
 use crate::finding::{Finding, Severity};
 use crate::lost_route;

@@ -19,11 +19,11 @@ const ALL_SPF_ROUTERS: (Ipv4Addr, Ipv6Addr) =
     (Ipv4Addr::new(224, 0, 0, 5), Ipv6Addr::new(0xff02, 0, 0, 0, 0, 0, 0, 5));
 
 /// One end of a session. The device is unknown if it is outside the call.
-struct End<'a> {
-    device: Option<&'a str>,
-    port: Option<&'a str>,
-    vrf: &'a str,
-    address: Option<IpAddr>,
+pub struct End<'a> {
+    pub device: Option<&'a str>,
+    pub port: Option<&'a str>,
+    pub vrf: &'a str,
+    pub address: Option<IpAddr>,
 }
 
 pub fn explain(snapshot: &Snapshot, clues: &mut Vec<Clue>) -> Result<()> {
@@ -82,7 +82,7 @@ fn lost_at(snapshot: &Snapshot, near: &End, address: IpAddr) -> Result<Option<Fi
 }
 
 /// Either end may open the connection, so a filter is the cause only if it leaves neither a way.
-fn bgp_filter(snapshot: &Snapshot, near: &End, far: &End) -> Result<Option<Finding>> {
+pub fn bgp_filter(snapshot: &Snapshot, near: &End, far: &End) -> Result<Option<Finding>> {
     let Some((here, there)) = near.address.zip(far.address) else { return Ok(None) };
     let mut found = None;
     for (end, source, destination) in [(near, here, there), (far, there, here)] {
@@ -96,7 +96,7 @@ fn bgp_filter(snapshot: &Snapshot, near: &End, far: &End) -> Result<Option<Findi
 }
 
 /// Hellos must pass both ways. They go to all routers, and some later packets to the neighbour alone.
-fn ospf_filter(snapshot: &Snapshot, near: &End, far: &End) -> Result<Option<Finding>> {
+pub fn ospf_filter(snapshot: &Snapshot, near: &End, far: &End) -> Result<Option<Finding>> {
     for (sender, receiver) in [(near, far), (far, near)] {
         let Some(source) = sender.address else { continue };
         let all =

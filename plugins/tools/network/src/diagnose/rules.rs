@@ -57,7 +57,18 @@ pub fn bundled() -> impl Iterator<Item = Rule> {
 
 /// Adds a clue for each row. A rule with too many has its first added, and still fails.
 pub fn run(snapshot: &Snapshot, rule: &Rule, clues: &mut Vec<Clue>) -> Result<()> {
-    let answer = snapshot.query(&with_views(&rule.sql), (), &[], MAX_ROWS)?;
+    run_over(snapshot, rule, None, &[], clues)
+}
+
+/// `stand_ins` are views that take the place of tables. Only `devices` are read, if there are any.
+pub fn run_over(
+    snapshot: &Snapshot,
+    rule: &Rule,
+    stand_ins: Option<&str>,
+    devices: &[String],
+    clues: &mut Vec<Clue>,
+) -> Result<()> {
+    let answer = snapshot.query(&with_views(&rule.sql, stand_ins), (), devices, MAX_ROWS)?;
     clues.extend(answer.records()?.into_iter().map(|row| clue(rule, row)));
     if answer.is_cut {
         return Err(ErrorCode::LimitExceeded
@@ -67,7 +78,7 @@ pub fn run(snapshot: &Snapshot, rule: &Rule, clues: &mut Vec<Clue>) -> Result<()
 }
 
 /// The SELECT, after the views that it names and those that they name in turn.
-fn with_views(select: &str) -> String {
+fn with_views(select: &str, stand_ins: Option<&str>) -> String {
     let select = select.trim_end().trim_end_matches(';');
     let (mut named, mut views) = (words(select).collect::<HashSet<_>>(), Vec::new());
     for view in VIEWS.rsplit("\n\n") {
@@ -76,6 +87,7 @@ fn with_views(select: &str) -> String {
             views.push(view.trim_end().trim_end_matches(','));
         }
     }
+    views.extend(stand_ins);
     views.reverse();
     match views.join(",\n") {
         none if none.is_empty() => select.to_owned(),

@@ -1,8 +1,25 @@
 //! The guard: what a change does to the network. Only the host calls it.
 
+mod baseline;
+mod compare;
+mod cover;
+mod declared;
+mod flows;
+mod hops;
+mod losses;
+mod prefixes;
+mod reading;
+mod report;
+mod round;
+mod routes;
+mod settle;
+mod slow;
+mod suggest;
+mod watch;
+
 use netsluice_sdk::{ErrorCode, Result, Schema, tool};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 #[derive(Deserialize, Schema)]
 pub struct Call {
@@ -18,10 +35,9 @@ pub fn guard(call: Call) -> Result<Value> {
     let Call { question, visible, change } = call;
     let change = Value::Object(change);
     match question.as_str() {
-        "validate" | "baseline" | "compare" => {
-            drop((visible, change));
-            Ok(json!({"guarded": false}))
-        }
+        "validate" => compare::validate(change, visible.as_deref()),
+        "baseline" => compare::baseline(change, visible.as_deref()),
+        "compare" => compare::compare(change, visible.as_deref()),
         other => Err(ErrorCode::Unsupported.error(format!("the guard cannot answer `{other}`"))),
     }
 }

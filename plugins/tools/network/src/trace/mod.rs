@@ -4,6 +4,7 @@ mod causes;
 mod ends;
 mod filter;
 mod graph;
+mod judge;
 mod model;
 mod neighbor;
 mod notes;
@@ -21,11 +22,14 @@ use netsluice_sdk::{Error, ErrorCode, Result, Schema, tool};
 use serde::{Deserialize, Serialize};
 
 use self::graph::Graph;
+pub use self::judge::{Atlas, Judgement, Tracer};
 use self::model::{Network, prefer};
-use self::notes::{Note, Verdict};
+use self::notes::Note;
+pub use self::notes::Verdict;
 use self::packet::{ICMP, Packet, TCP, has_ports, protocol_number};
 pub use self::probe::{blocked, blocked_at};
 use self::rows::DEFAULT_VRF;
+pub use self::rows::{ADDRESSES, Address, is_link_local};
 use self::step::{Flow, Hop, Place};
 use crate::finding::Finding;
 
@@ -47,6 +51,29 @@ pub struct Call {
     port: Option<u16>,
     #[schema(default = 0)]
     max_age_sec: u32,
+}
+
+/// A flow, as someone names it.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Wanted {
+    pub source: String,
+    pub destination: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vrf: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
+}
+
+/// Every way there and back.
+struct Followed {
+    packet: Packet,
+    starts: Vec<Place>,
+    there: Graph,
+    back: Graph,
+    /// Why the way back may not be the reply's.
+    doubt: Option<Note>,
 }
 
 #[derive(Serialize)]
@@ -88,43 +115,51 @@ struct Path {
     memory_mib = 512, cpu_sec = 30,
 )]
 pub fn trace_path(call: Call) -> Result<Trace> {
-    let protocol = call.protocol()?;
-    let snapshot = Snapshot::open(&[], call.max_age_sec)?;
-    let devices = snapshot.devices();
-    let (source, destination) =
-        (End::new(&call.source, &devices)?, End::new(&call.destination, &devices)?);
+    let Call { source, destination, vrf, protocol, port, max_age_sec } = call;
+    let wanted = Wanted { source, destination, vrf, protocol, port };
+    let snapshot = Snapshot::open(&[], max_age_sec)?;
+    wanted.check(&snapshot.devices())?;
     let network = Network::new(&snapshot)?;
-    let vrf = call.vrf.as_deref().filter(|it| !it.is_empty());
-    [source, destination].iter().filter_map(End::address).for_each(|it| network.seek(it));
-
-    let destination = destination.as_destination(&network, source, vrf)?;
-    let (starts, from) = source.as_source(&network, destination, vrf)?;
-    from.into_iter().for_each(|it| network.seek(it));
-    let packet = Packet::new(from, destination, protocol, call.port);
-    let vrf = starts.first().map_or(DEFAULT_VRF.to_owned(), |it| it.vrf.clone());
-    let there = Graph::explore(&Flow { network: &network, packet, request: None }, starts.clone())?;
-    let back = way_back(&network, &there, &packet, &vrf)?;
-
-    let mut findings = causes::of(&network, &there, destination)?;
-    let (forward, mut reverse) =
-        (Direction::of(&there, MAX_PATHS), Direction::of(&back, MAX_PATHS_BACK));
-    if let Some(from) = from {
-        findings.extend(causes::of(&network, &back, from)?);
-        findings.extend(
-            notes::unread_owner(&network, from).filter(|_| starts.is_empty()).map(|it| it.finding),
-        );
-        if let Some(note) = doubt_of_reply(&network, &starts, (&there, &back), from) {
-            reverse.doubt();
-            findings.push(note.finding);
-        }
+    let followed = Followed::new(&network, &wanted)?;
+    let mut reverse = Direction::of(&followed.back, MAX_PATHS_BACK);
+    if followed.doubt.is_some() {
+        reverse.doubt();
     }
     Ok(Trace {
         status: "completed",
-        flow: packet.to_string(),
-        forward,
+        flow: followed.packet.to_string(),
+        forward: Direction::of(&followed.there, MAX_PATHS),
         reverse,
-        findings: causes::ordered(findings),
+        findings: followed.findings(&network)?,
     })
+}
+
+impl Followed {
+    fn new(network: &Network, wanted: &Wanted) -> Result<Self> {
+        let [source, destination] = wanted.check(&network.snapshot.devices())?;
+        let vrf = wanted.vrf.as_deref().filter(|it| !it.is_empty());
+        [source, destination].iter().filter_map(End::address).for_each(|it| network.seek(it));
+
+        let destination = destination.as_destination(network, source, vrf)?;
+        let (starts, from) = source.as_source(network, destination, vrf)?;
+        from.into_iter().for_each(|it| network.seek(it));
+        let packet = Packet::new(from, destination, wanted.protocol()?, wanted.port);
+        let vrf = starts.first().map_or(DEFAULT_VRF.to_owned(), |it| it.vrf.clone());
+        let there = Graph::explore(&Flow { network, packet, request: None }, starts.clone())?;
+        let back = way_back(network, &there, &packet, &vrf)?;
+        let doubt = from.and_then(|from| doubt_of_reply(network, &starts, (&there, &back), from));
+        Ok(Self { packet, starts, there, back, doubt })
+    }
+
+    fn findings(&self, network: &Network) -> Result<Vec<Finding>> {
+        let mut findings = causes::of(network, &self.there, self.packet.destination)?;
+        if let Some(from) = self.packet.source {
+            findings.extend(causes::of(network, &self.back, from)?);
+            let owner = notes::unread_owner(network, from).filter(|_| self.starts.is_empty());
+            findings.extend(owner.iter().chain(&self.doubt).map(|it| it.finding.clone()));
+        }
+        Ok(causes::ordered(findings))
+    }
 }
 
 /// The reply starts where the request ends. If that gets nowhere, the way back is still worth knowing.
@@ -164,7 +199,13 @@ fn doubt_of_reply(
     Some(notes::duplicate(others.find_map(|it| on(&it.leg.hop.device))?, sender))
 }
 
-impl Call {
+impl Wanted {
+    /// Its two ends, if all that can be told without reading a device is in order.
+    fn check(&self, devices: &[String]) -> Result<[End<'_>; 2]> {
+        self.protocol()?;
+        Ok([End::new(&self.source, devices)?, End::new(&self.destination, devices)?])
+    }
+
     fn protocol(&self) -> Result<u8> {
         let name = self.protocol.as_deref().filter(|it| !it.is_empty()).map(str::to_lowercase);
         let protocol = match &name {

@@ -94,17 +94,21 @@ impl Node {
 impl<'a> Network<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Result<Self> {
         let answer = snapshot.query(rows::ADDRESSES, (), &[], u32::MAX)?;
-        let addresses: Vec<Address> = whole(&answer)?.records()?;
+        Ok(Self::with(snapshot, whole(&answer)?.records()?, answer.unread))
+    }
+
+    /// For addresses that are known already, so that no device is asked for them.
+    pub fn with(snapshot: &'a Snapshot, addresses: Vec<Address>, unread: Vec<Unread>) -> Self {
         let (mut by_address, mut by_device) =
             (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (place, it) in addresses.iter().enumerate() {
             by_address.entry(it.address).or_default().push(place);
             by_device.entry(it.device.clone()).or_default().push(place);
         }
-        Ok(Self {
+        Self {
             snapshot,
             addresses,
-            unread: answer.unread,
+            unread,
             devices: snapshot.devices().into_iter().collect(),
             by_address,
             by_device,
@@ -112,7 +116,12 @@ impl<'a> Network<'a> {
             nodes: RefCell::default(),
             lookups: RefCell::default(),
             links: RefCell::default(),
-        })
+        }
+    }
+
+    /// The devices that have been read.
+    pub fn loaded(&self) -> Vec<String> {
+        self.nodes.borrow().keys().cloned().collect()
     }
 
     pub fn holders(&self, address: IpAddr) -> impl Iterator<Item = &Address> {
@@ -338,7 +347,7 @@ pub fn read(
     Ok((nodes, others))
 }
 
-fn whole(answer: &Answer) -> Result<&Answer> {
+pub fn whole(answer: &Answer) -> Result<&Answer> {
     let cut = || ErrorCode::LimitExceeded.error("the devices on the path have too many rows");
     (!answer.is_cut).then_some(answer).ok_or_else(cut)
 }

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use netsluice_sdk::host::facts::Unread;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::filter::Objection;
@@ -16,7 +16,7 @@ const MAX_QUOTED_BYTES: usize = 200;
 const MAX_NAMED: usize = 5;
 
 /// From best to worst. Several paths have the verdict of the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Delivered,

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 use netsluice_sdk::host::facts::flag;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::filter::{Entry, Hook};
 
@@ -12,7 +12,7 @@ pub(crate) use crate::DEFAULT_VRF;
 /// What is wider is no link, but the inside of a chassis, such as 128.0.0.0/2.
 const SHORTEST_SUBNET: u8 = 8;
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Address {
     pub device: String,
     pub interface: String,

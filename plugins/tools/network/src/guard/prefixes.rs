@@ -1,0 +1,221 @@
+//! The prefixes that a device could reach before a change, and cannot now.
+
+use std::collections::{BTreeMap, HashMap};
+
+use ipnet::IpNet;
+
+use super::declared::parse_prefix;
+use super::hops::Hops;
+use super::reading::Reading;
+use super::routes::{Action, Route, Way};
+use super::watch::Altered;
+
+/// Set aside for examples, tests and discarding, so no default route delivers them.
+const NEVER_ROUTED: [&str; 7] = [
+    "192.0.2.0/24",
+    "198.51.100.0/24",
+    "203.0.113.0/24",
+    "198.18.0.0/15",
+    "240.0.0.0/4",
+    "2001:db8::/32",
+    "100::/64",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Gone,
+    /// A wider route is left, which leads elsewhere.
+    Misled,
+    Dropped,
+    /// A new null route takes it out of a wider one.
+    CutOut,
+    Loops,
+    Taken,
+    NotForwarded,
+}
+
+/// Where packets get to, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum End {
+    Arrives,
+    /// It leaves the watched devices by a wider route, or has none.
+    Strays,
+    Loops,
+}
+
+pub struct Comparison<'a> {
+    pub before: &'a Hops<'a>,
+    pub after: &'a Hops<'a>,
+    pub device: &'a str,
+    pub old: &'a Reading,
+    pub new: &'a Reading,
+    pub altered: Option<&'a Altered>,
+}
+
+impl Fate {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Gone => "no route",
+            Self::Misled => "only a wider route, which leads elsewhere",
+            Self::Dropped | Self::CutOut => "null-routed",
+            Self::Loops => "routed in a loop",
+            Self::Taken => "a duplicate of another device's address",
+            Self::NotForwarded => "forwarding is off",
+        }
+    }
+}
+
+impl<'a> Comparison<'a> {
+    /// By VRF and fate, each list in order.
+    pub fn lost(&self) -> BTreeMap<(&'a str, Fate), Vec<IpNet>> {
+        let mut lost = BTreeMap::<_, Vec<_>>::new();
+        let mut add = |vrf, fate, prefix| lost.entry((vrf, fate)).or_default().push(prefix);
+        if self.old.has("routes") && self.new.has("routes") {
+            for (vrf, route) in self.old.routes.all().filter(|(_, it)| !it.drops()) {
+                self.fate_of_old(vrf, route).into_iter().for_each(|it| add(vrf, it, route.prefix));
+            }
+            for (vrf, route) in self.new.routes.all() {
+                self.fate_under_new(vrf, route)
+                    .into_iter()
+                    .for_each(|it| add(vrf, it, route.prefix));
+            }
+        }
+        if self.altered.is_some() {
+            self.taken().for_each(|(vrf, prefix)| add(vrf, Fate::Taken, prefix));
+            self.not_forwarded().for_each(|it| add(crate::DEFAULT_VRF, Fate::NotForwarded, it));
+        }
+        lost.values_mut().for_each(|it| it.sort_unstable());
+        lost
+    }
+
+    fn fate_of_old(&self, vrf: &str, old: Route) -> Option<Fate> {
+        let fate = match self.new.routes.covering(vrf, old.prefix) {
+            None => Fate::Gone,
+            Some(now) if now.drops() => Fate::Dropped,
+            Some(now) if now.prefix == old.prefix || self.still_serves(vrf, old, now) => {
+                return None;
+            }
+            Some(_) => Fate::Misled,
+        };
+        (!self.new.routes.is_tiled(vrf, old.prefix)).then_some(fate)
+    }
+
+    /// Whether a wider route does what one that has gone did. If it takes the same way, what becomes
+    /// of the packets is for the next device to show.
+    fn still_serves(&self, vrf: &str, old: Route, wider: Route) -> bool {
+        if old.is_local() {
+            let address = old.prefix.addr();
+            let is_shared =
+                self.old.addresses.iter().any(|it| it.address == address && it.is_virtual());
+            return is_shared || !self.after.others(self.device, address).is_empty();
+        }
+        let is_old = |way: &Way| {
+            old.ways.iter().any(|it| it.next_hop == way.next_hop && it.interface == way.interface)
+        };
+        let earlier = self.old.routes.covering(vrf, wider.prefix);
+        let is_new_summary = !wider.is_default()
+            && !wider.is_from(&["static", "kernel", "connected"])
+            && earlier.is_none_or(|it| it.prefix != wider.prefix);
+        wider.ways.iter().all(is_old)
+            || is_new_summary
+            || follow(self.after, self.device, vrf, old.prefix, &mut HashMap::new()) == End::Arrives
+    }
+
+    /// What a route that is new, or typed anew, does to addresses that were reached.
+    fn fate_under_new(&self, vrf: &str, new: Route) -> Option<Fate> {
+        let is_typed = self.altered.is_some() && new.is_from(&["static"]);
+        if !is_typed && !new.drops() {
+            return None;
+        }
+        let old = self.old.routes.covering(vrf, new.prefix).filter(|it| !it.drops())?;
+        if new.drops() {
+            let cuts_out = old.prefix != new.prefix && !self.is_anchor(vrf, new.prefix, old);
+            return cuts_out.then_some(Fate::CutOut);
+        }
+        let loops =
+            |hops| follow(hops, self.device, vrf, new.prefix, &mut HashMap::new()) == End::Loops;
+        // A summary that points inwards, against a default route, loops only what nobody has.
+        let was_known = old.prefix == new.prefix || !old.is_default();
+        (was_known && loops(self.after) && !loops(self.before)).then_some(Fate::Loops)
+    }
+
+    /// A null route under an aggregate discards only what nobody has.
+    fn is_anchor(&self, vrf: &str, prefix: IpNet, wider: Route) -> bool {
+        let routes = &self.new.routes;
+        let has_parts = routes.within(vrf, prefix).any(|it| !it.drops() && !it.is_local());
+        let mut addresses = self.after.readings.values().flat_map(|it| &it.addresses);
+        let takes_address = addresses.any(|it| {
+            it.vrf == vrf
+                && prefix.contains(&it.address)
+                && routes.covering(vrf, it.address.into()).is_some_and(|it| it.prefix == prefix)
+        });
+        if !wider.is_default() {
+            return has_parts && !takes_address;
+        }
+        let mut origins =
+            self.altered.iter().flat_map(|it| it.lines()).filter(|it| it.is(&["origin"]));
+        let is_announced = origins
+            .any(|it| it.is_set && it.values.iter().any(|it| parse_prefix(it) == Some(prefix)));
+        let mut unused = NEVER_ROUTED.into_iter().filter_map(parse_prefix);
+        has_parts || !takes_address && (is_announced || unused.any(|it| it.contains(&prefix)))
+    }
+
+    /// New addresses that the device used to send to another, which still has them.
+    fn taken(&self) -> impl Iterator<Item = (&'a str, IpNet)> {
+        let is_comparable = self.old.has("addresses");
+        let new = self.new.addresses.iter().filter(move |it| {
+            is_comparable
+                && !it.is_virtual()
+                && it.is_routable(it.address.is_ipv4())
+                && !self.old.holds(it.address)
+        });
+        let taken = new.filter(|own| {
+            let route = self.old.routes.covering(&own.vrf, own.address.into());
+            let still = self.after.others(self.device, own.address);
+            let earlier = self.before.others(self.device, own.address);
+            route.is_some_and(|it| !it.is_default() && !it.drops())
+                && earlier
+                    .iter()
+                    .any(|it| !it.is_virtual() && still.iter().any(|now| now.device == it.device))
+        });
+        taken.map(|it| (&*it.vrf, it.address.into()))
+    }
+
+    fn not_forwarded(&self) -> impl Iterator<Item = IpNet> {
+        let newly = self.new.switched_off.difference(&self.old.switched_off);
+        newly.filter(|_| self.old.has("settings")).filter_map(|name| {
+            let is_ipv4 = name.starts_with("ipv4");
+            let ports = self.old.addresses.iter().filter(|it| it.is_routable(is_ipv4));
+            let mut ports = ports.map(|it| &it.interface);
+            let first = ports.next()?;
+            ports.find(|it| *it != first)?;
+            parse_prefix(if is_ipv4 { "0.0.0.0/0" } else { "::/0" })
+        })
+    }
+}
+
+/// The worst end of any way. `ends` has those of the places that were passed, and a loop for those
+/// that are being passed.
+fn follow<'a>(
+    hops: &Hops<'a>,
+    device: &'a str,
+    vrf: &'a str,
+    prefix: IpNet,
+    ends: &mut HashMap<(&'a str, &'a str), End>,
+) -> End {
+    if let Some(known) = ends.get(&(device, vrf)) {
+        return *known;
+    }
+    ends.insert((device, vrf), End::Loops);
+    let route = hops.readings.get(device).and_then(|it| it.routes.covering(vrf, prefix));
+    let is_own = route.is_some_and(|it| it.prefix == prefix);
+    let each = route.iter().flat_map(|it| it.ways).map(|way| match hops.beyond(device, vrf, way) {
+        _ if way.action == Action::Drop => End::Strays,
+        Some((next, vrf)) => follow(hops, next, vrf, prefix, ends),
+        None if is_own => End::Arrives,
+        None => End::Strays,
+    });
+    let end = each.max().unwrap_or(End::Strays);
+    ends.insert((device, vrf), end);
+    end
+}
