@@ -264,6 +264,10 @@ impl Engine {
 }
 
 pub(super) fn with_plan_id(id: &str, result: Result<JsonObject>) -> Result<JsonObject> {
-    let report = result.map_err(|error| error.with_detail("plan_id", id))?;
+    let report = result.map_err(|mut error| {
+        // An undo that waits for approval is a plan of its own.
+        error.details.entry("plan_id").or_insert_with(|| id.into());
+        error
+    })?;
     Ok([("plan_id".to_owned(), id.into())].into_iter().chain(report).collect())
 }

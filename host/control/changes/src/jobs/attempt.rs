@@ -397,6 +397,7 @@ impl<'a> Attempt<'a> {
             Ok(()) => self.erase().await,
             // Recovery discards what is still staged.
             Err(_) => {
+                self.engine.recover_later(&self.admitted.journal);
                 let unknown = |record: &mut Record| {
                     (record.state, record.rollback_point) = (State::Unknown, false)
                 };

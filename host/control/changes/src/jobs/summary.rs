@@ -74,6 +74,9 @@ pub(super) fn summarise(
     let results: Vec<JsonObject> = endings.iter().enumerate().map(listed).collect();
     let failure = match planned {
         [_] => endings.remove(0),
+        _ if outcomes.iter().all(|it| *it == Outcome::Unchanged) => {
+            Failure::new(Outcome::Unchanged, cause)
+        }
         _ => {
             let (code, outcome, summary) = overall(&outcomes);
             let message = format!("{}. {summary}", cause.message.trim_end_matches('.'));

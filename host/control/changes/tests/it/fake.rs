@@ -1,6 +1,7 @@
-//! A device in memory that fails where it is told to, and an engine that writes to it.
+//! Devices in memory that fail where they are told to, and an engine that writes to them.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,16 +17,18 @@ use netsluice_gate::{
 };
 use netsluice_inventory::{Environment, TestbedFile, Watched};
 use netsluice_policy::{Changes, Policy, Rollback};
-use netsluice_store::{Backend, StateDir};
+use netsluice_store::{Backend, StateDir, Store};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::Instant;
+
+use crate::memory::{Life, Memory};
 
 pub type Config = BTreeSet<String>;
 
 pub const OLD: [&str; 1] = ["name r1"];
 pub const LINES: [&str; 2] = ["first line", "second line"];
-const TESTBED: &str = "devices: {r1: {os: fake, connections: {cli: {ip: 127.0.0.1}}}}";
+pub const NAMES: [&str; 3] = ["r1", "r2", "r3"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -50,6 +53,7 @@ pub struct Device {
     /// Each with the index of the step that it strikes.
     pub faults: Vec<(usize, Fault)>,
     down_until: Instant,
+    life: Life,
 }
 
 impl Device {
@@ -69,7 +73,7 @@ impl Device {
         self.let_timer_fire();
         let lost = ErrorCode::DeviceUnreachable.error("the connection dropped");
         match fault {
-            _ if Instant::now() < self.down_until => Err(lost),
+            _ if Instant::now() < self.down_until || !self.life.spend() => Err(lost),
             None => Ok(effect(self)),
             Some(Fault::Refused) => Err(ErrorCode::CommandRejected.error("refused")),
             Some(Fault::LostBefore) => Err(lost),
@@ -95,7 +99,7 @@ pub fn config<'a>(lines: impl IntoIterator<Item = &'a str>) -> Config {
 
 struct FakeWriter {
     gate: Arc<Gate>,
-    device: Arc<Mutex<Device>>,
+    devices: Vec<Arc<Mutex<Device>>>,
 }
 
 #[async_trait]
@@ -109,7 +113,8 @@ impl Writer for FakeWriter {
     ) -> Result<Box<dyn Write>> {
         let peer = Peer::device(self.gate.device(caller, device)?);
         let pinned = self.gate.pin(caller, peer, Protocol::Cli, purpose).await?;
-        Ok(Box::new(FakeTarget { pinned, device: self.device.clone() }))
+        let place = NAMES.iter().position(|name| *name == device).unwrap();
+        Ok(Box::new(FakeTarget { pinned, device: self.devices[place].clone() }))
     }
 }
 
@@ -212,27 +217,25 @@ impl CheckReader for NoChecks {
 }
 
 pub struct Lab {
-    pub device: Arc<Mutex<Device>>,
+    pub devices: Vec<Arc<Mutex<Device>>>,
     pub engine: Arc<Engine>,
-    _folder: tempfile::TempDir,
+    pub memory: Memory,
+    folder: tempfile::TempDir,
 }
 
 impl Lab {
-    pub fn new(guarantee: Rollback) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |name| folder.path().join(name);
-        std::fs::write(path("testbed.yaml"), TESTBED).unwrap();
-        let state = StateDir::open(&path("state")).unwrap();
-        let testbed = TestbedFile::new(path("testbed.yaml"));
-        let gate = Gate::open(Settings {
-            backend: Backend::local(&state, &path("database"), &path("audit.jsonl")).unwrap(),
-            state,
-            environment: Environment::default(),
-            inventory: Some(Watched::new(testbed, Environment::default())),
-            policy: Policy::from_yaml("cli_policy: {allowed_config: ['*']}").unwrap(),
-            max_per_minute: None,
-        });
-        let device = Arc::new(Mutex::new(Device {
+    /// With a device for each guarantee.
+    pub fn new(guarantees: &[Rollback]) -> Self {
+        let (folder, memory) = (tempfile::tempdir().unwrap(), Memory::default());
+        let entry = |(name, port): (&str, u16)| {
+            (
+                name.to_owned(),
+                json!({"os": "fake", "connections": {"cli": {"ip": "127.0.0.1", "port": port}}}),
+            )
+        };
+        let testbed = json!({"devices": Value::from_iter(NAMES.into_iter().zip(1..).map(entry))});
+        std::fs::write(folder.path().join("testbed.yaml"), testbed.to_string()).unwrap();
+        let device = |&guarantee| Device {
             guarantee,
             running: config(OLD),
             timer: None,
@@ -240,11 +243,19 @@ impl Lab {
             steps: Vec::new(),
             faults: Vec::new(),
             down_until: Instant::now(),
-        }));
-        let writer = FakeWriter { gate: gate.unwrap(), device: device.clone() };
-        let engine =
-            Engine::new(writer.gate.clone(), Arc::new(NoChecks), [("fake", Arc::new(writer) as _)]);
-        Self { device, engine, _folder: folder }
+            life: memory.life.clone(),
+        };
+        let devices: Vec<_> = guarantees.iter().map(|it| Arc::new(device(it).into())).collect();
+        Self { engine: start(folder.path(), &memory, &devices), devices, memory, folder }
+    }
+
+    /// Ends the process, and starts another on what that has stored.
+    pub async fn restart(&mut self) {
+        self.engine.shut_down().await;
+        self.memory.life.renew();
+        self.engine = start(self.folder.path(), &self.memory, &self.devices);
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        self.engine.report_unsettled().await.into_iter().for_each(|it| self.engine.recover(it));
     }
 
     pub async fn change(&self) -> Result<Report, Failure> {
@@ -256,7 +267,24 @@ impl Lab {
     }
 }
 
-fn caller() -> Arc<Caller> {
-    let rights = Rights { grants: [Grant::Configure].into(), devices: None };
+fn start(folder: &Path, memory: &Memory, devices: &[Arc<Mutex<Device>>]) -> Arc<Engine> {
+    let state = StateDir::open(&folder.join("state")).unwrap();
+    let local =
+        Backend::local(&state, &folder.join("unused"), &folder.join("audit.jsonl")).unwrap();
+    let testbed = TestbedFile::new(folder.join("testbed.yaml"));
+    let gate = Gate::open(Settings {
+        backend: Backend { store: Store::new(memory.clone()), ..local },
+        state,
+        environment: Environment::default(),
+        inventory: Some(Watched::new(testbed, Environment::default())),
+        policy: Policy::from_yaml("cli_policy: {allowed_config: ['*']}").unwrap(),
+        max_per_minute: None,
+    });
+    let writer = FakeWriter { gate: gate.unwrap(), devices: devices.to_vec() };
+    Engine::new(writer.gate.clone(), Arc::new(NoChecks), [("fake", Arc::new(writer) as _)])
+}
+
+pub fn caller() -> Arc<Caller> {
+    let rights = Rights { grants: [Grant::Plan, Grant::Configure].into(), devices: None };
     Arc::new(Caller::new(Origin::local(), "tests", "change", rights))
 }

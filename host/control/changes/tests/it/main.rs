@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod fake;
+mod memory;
+mod plans;
 
 use std::time::Duration;
 
@@ -34,11 +36,11 @@ async fn try_change(
     guarantee: Rollback,
     faults: &[(usize, Fault)],
 ) -> (Option<Outcome>, Vec<&'static str>) {
-    let lab = Lab::new(guarantee);
-    lab.device.lock().faults = faults.to_vec();
+    let lab = Lab::new(&[guarantee]);
+    lab.devices[0].lock().faults = faults.to_vec();
     let outcome = outcome(&lab.change().await);
     let (at_once, steps) = {
-        let mut device = lab.device.lock();
+        let mut device = lab.devices[0].lock();
         device.let_timer_fire();
         device.faults.clear();
         (device.running.clone(), device.steps.clone())
@@ -49,7 +51,7 @@ async fn try_change(
     // What was said must still be true once every timer has fired and recovery has had its turn.
     sleep(2 * LONG_OUTAGE).await;
     let unsettled = lab.engine.unsettled().await.unwrap().len();
-    let mut device = lab.device.lock();
+    let mut device = lab.devices[0].lock();
     device.let_timer_fire();
     assert!(!device.is_locked, "{case}");
     let states = [&at_once, &device.running];
@@ -110,16 +112,16 @@ async fn a_rollback_that_fails_at_any_step_says_so_and_can_be_made_again() {
     let mut failures = 0;
     for step in 0..3 {
         for fault in FAULTS {
-            let lab = Lab::new(Rollback::Host);
+            let lab = Lab::new(&[Rollback::Host]);
             lab.change().await.unwrap();
-            let done = lab.device.lock().steps.len();
-            lab.device.lock().faults = vec![(done + step, fault)];
+            let done = lab.devices[0].lock().steps.len();
+            lab.devices[0].lock().faults = vec![(done + step, fault)];
             if lab.roll_back().await.is_err() {
                 failures += 1;
                 sleep(2 * LONG_OUTAGE).await;
                 lab.roll_back().await.unwrap();
             }
-            assert_eq!(lab.device.lock().running, config(OLD), "{step} {fault:?}");
+            assert_eq!(lab.devices[0].lock().running, config(OLD), "{step} {fault:?}");
         }
     }
     assert!(failures > 0);
@@ -128,8 +130,8 @@ async fn a_rollback_that_fails_at_any_step_says_so_and_can_be_made_again() {
 #[tokio::test(start_paused = true)]
 async fn an_action_is_unchanged_only_if_it_was_never_sent() {
     for (step, expected) in [(1, Outcome::Unchanged), (2, Outcome::NotUndone)] {
-        let lab = Lab::new(Rollback::None);
-        lab.device.lock().faults = vec![(step, Fault::LostAfter)];
+        let lab = Lab::new(&[Rollback::None]);
+        lab.devices[0].lock().faults = vec![(step, Fault::LostAfter)];
         assert_eq!(outcome(&lab.change().await), Some(expected));
     }
 }
