@@ -191,7 +191,8 @@ fn check_place(syntax: &ConfigSyntax, rules: &SecretRules, statement: &Statement
     };
     let is_setting = statement.kind == StatementKind::Setting && statement.body.is_empty();
     if is_setting && !Marker::all(line).all(is_word) {
-        return Err(denied("a %SECRET{} marker must be a whole word, with nothing joined to it"));
+        return Err(denied("a %SECRET{} marker must be a whole word, with nothing joined to it")
+            .with_hint("Put a space on each side of it."));
     }
     let last = Marker::all(line).last().map_or(0, |marker| marker.span.start);
     let earlier: Vec<_> = line[..last].split(' ').map(|it| it.replace('"', "")).collect();

@@ -38,7 +38,7 @@ pub use audit::REDACTED;
 pub use fields::{is_secret_name, is_secret_path};
 pub use literals::Literals;
 pub use marker::{Marker, STAND_IN};
-pub use place::starts_free_text;
+pub use place::{marks_clear_text, starts_free_text};
 pub use placeholder::Placeholder;
 pub use redactor::Redactor;
 pub use rules::SecretRules;

@@ -30,6 +30,11 @@ impl SecretRules {
     }
 }
 
+/// Whether the word says that the secret after it is given in clear, as the `0` of `secret 0` does.
+pub fn marks_clear_text(word: &str) -> bool {
+    WORDS.clear_marks.has(word)
+}
+
 /// Whether one of the words could be a keyword after which a person's own text follows.
 pub fn starts_free_text(words: &[String], more_keywords: &[String]) -> bool {
     words.iter().enumerate().any(|(at, word)| {

@@ -38,6 +38,7 @@ pub(crate) struct Vocabulary {
     pub encodings: List,
     pub algorithms: List,
     pub sizes: List,
+    pub clear_marks: List,
     pub qualifiers: List,
     pub settings: List,
     pub references: List,

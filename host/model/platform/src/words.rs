@@ -1,5 +1,6 @@
 //! Patterns for a line, word by word: a [`Glob`] as operators write them, and an exact [`Form`].
 
+pub use netsluice_redact::is_secret_path;
 use serde::{Deserialize, Serialize};
 
 /// In a pattern that denies, exactly one word.

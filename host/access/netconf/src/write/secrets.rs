@@ -52,6 +52,11 @@ pub(crate) fn fill(
 
 /// Why a value does not fit is dropped, since that tells of the value.
 fn fitted(leaf: Node<'_>, value: &str) -> Option<String> {
-    let in_clear = leaf.is_crypt_hash().then(|| format!("{CLEAR_TEXT}{value}"));
-    [value.to_owned()].into_iter().chain(in_clear).find(|it| leaf_element(leaf, it).is_ok())
+    let fits = |value: &str| leaf_element(leaf, value).is_ok();
+    if fits(value) {
+        return Some(value.to_owned());
+    }
+    // A type that only wants a longer or odder password takes the same characters in any order.
+    let in_clear = format!("{CLEAR_TEXT}{value}");
+    (leaf.is_crypt_hash() && fits(&in_clear) && !fits(&format!("0$${value}"))).then_some(in_clear)
 }

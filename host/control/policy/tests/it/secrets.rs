@@ -123,3 +123,19 @@ fn no_view_of_the_policy_and_no_complaint_has_a_value() {
         assert!(!error.contains("hunter22"), "{error}");
     }
 }
+
+#[test]
+fn blocks_are_the_headings_where_keywords_delimit_them() {
+    let profile = include_str!("../../../../../examples/drivers/fortios.toml");
+    let driver = Driver::from_profile("fortios", profile).unwrap();
+    let policy = Policy::from_yaml("secrets: {a: {from: x, devices: r1}}").unwrap();
+    let allows = |change: &str| {
+        let (syntax, change) = (&driver.commands.config, change.replace('@', "%SECRET{a}"));
+        let statements = parse_change(syntax, &change.split("; ").collect::<Vec<_>>()).unwrap();
+        policy.judge_markers(syntax, &driver.secrets, "r1", &statements).is_ok()
+    };
+    assert!(allows("config router bgp; config neighbor; edit 192.0.2.1; set password @"));
+    assert!(allows("config vpn ipsec phase1-interface; edit A; set psksecret \"@\""));
+    assert!(!allows("config user ldap; edit A; set password @"));
+    assert!(!allows("config router bgp; config neighbor; edit 192.0.2.1; set description @"));
+}

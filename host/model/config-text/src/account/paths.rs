@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use netsluice_platform::Verb;
+use netsluice_platform::words::is_secret_path;
 
 use super::{Account, Author, Effect, MAX_COMPARISONS};
 use crate::words::{abbreviates, words};
@@ -145,14 +146,20 @@ fn object<'p, 'w>(path: &'p [&'w str]) -> &'p [&'w str] {
 
 /// Whether the words of `typed` are all among those of `path`, in order.
 fn is_within(typed: &[&str], path: &[&str]) -> bool {
-    let mut path = path.iter();
-    typed.iter().all(|short| path.any(|full| abbreviates(short, full)))
+    let mut places = 0..path.len();
+    typed.iter().all(|word| places.any(|at| spells(word, path, at)))
+}
+
+/// Whether a typed word is the one at a place in a path. A secret must be given in full: if its start
+/// were enough, what became of a statement would let it be guessed letter by letter.
+fn spells(word: &str, path: &[&str], at: usize) -> bool {
+    word == path[at] || abbreviates(word, path[at]) && !is_secret_path(&path[..at])
 }
 
 /// Whether a leaf is one that the statement sets. A secret is shown as another word, maybe under another name.
 fn sets(typed: &[&str], leaf: &[&str]) -> bool {
-    let has_value =
-        leaf.last().is_some_and(|value| typed.iter().any(|word| abbreviates(word, value)));
+    let last = leaf.len().checked_sub(1);
+    let has_value = last.is_some_and(|last| typed.iter().any(|word| spells(word, leaf, last)));
     let but_value = &typed[..typed.len().saturating_sub(1)];
     is_within(typed, leaf)
         || has_value && is_within(object(typed), leaf)

@@ -10,7 +10,7 @@ use netsluice_api::Result;
 use netsluice_config_text::{ConfigNode, Dialect, Line, Statement, at_line};
 use netsluice_gate::{Pinned, SecretValue};
 use netsluice_platform::{ConfigSyntax, QuestionMark, Style};
-use netsluice_redact::{Marker, STAND_IN};
+use netsluice_redact::{Marker, STAND_IN, marks_clear_text};
 
 use super::Configure;
 
@@ -97,7 +97,15 @@ impl Configure {
             let lines = differences.iter().filter(move |it| it.is_added == is_added);
             lines.map(|it| it.node.line.as_str())
         };
-        self.as_typed_for(lines(true), lines(false))
+        let mut typed = self.as_typed_for(lines(true), lines(false));
+        if let Cow::Owned(typed) = &mut typed
+            && !new.is_empty()
+        {
+            for (typed, statement) in typed.iter_mut().zip(&self.statements) {
+                drop_clear_marks(&mut typed.line, &statement.line, [old, new]);
+            }
+        }
+        typed
     }
 
     /// An undo finds each value among the lines that came or went, by its token. Where the device
@@ -163,6 +171,28 @@ pub(in crate::write) fn with_markers(
         mark(&mut running, &secrets);
     }
     running
+}
+
+/// A device that is given `secret 0 VALUE` shows `secret 9 HASH`, which is a rewording of
+/// `secret VALUE` but too unlike the line as it was typed. So the mark goes, unless it is shown.
+fn drop_clear_marks(typed: &mut String, with_markers: &str, readings: [&[ConfigNode]; 2]) {
+    fn shows(nodes: &[ConfigNode], text: &str) -> bool {
+        nodes.iter().any(|node| node.line.contains(text) || shows(&node.children, text))
+    }
+    // Only a value in quotes has spaces, and then the words no longer pair up.
+    let pairs: Vec<_> = typed.split(' ').zip(with_markers.split(' ')).collect();
+    let is_unshown_mark = |at: usize| {
+        let (mark, next) = (pairs[at].0, pairs.get(at + 1));
+        next.is_some_and(|(value, marker)| {
+            Marker::is_in(marker)
+                && marks_clear_text(mark)
+                && !readings.iter().any(|nodes| shows(nodes, &format!(" {mark} {value}")))
+        })
+    };
+    if pairs.len() == typed.split(' ').count() {
+        let kept = (0..pairs.len()).filter(|&at| !is_unshown_mark(at)).map(|at| pairs[at].0);
+        *typed = kept.collect::<Vec<_>>().join(" ");
+    }
 }
 
 /// Only whole words and quotations count. Those lose their quotes, which a marker does not need.
