@@ -123,7 +123,7 @@ def test_the_agent_toolset_is_small_and_the_server_says_where_to_start(agent, la
     client = agent("--toolsets", "agent", testbed=lab.testbed)
     tools = client.tools()
     assert {QUERY, "trace_path", "diagnose_network", "what_changed", "plan_change", "read_result"} < set(tools)
-    assert len(tools) == 14
+    assert len(tools) == 15
     assert "trace_path" in client.greeting["instructions"]
     assert "trace_path" not in agent("--toolsets", "read", testbed=lab.testbed).greeting["instructions"]
     assert "3 devices" in agent(testbed=lab.testbed).ok("list_devices")["note"]

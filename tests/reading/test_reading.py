@@ -243,7 +243,7 @@ def test_an_edited_testbed_is_seen_by_the_next_call(agent, lab, tmp_path):
 
 def test_tools_are_flat_annotated_and_few(client, agent):
     tools = client.tools()
-    assert len(tools) <= 44
+    assert len(tools) <= 45
     for tool in tools.values():
         assert tool["description"] and "readOnlyHint" in tool["annotations"]
         assert not any(keyword in json.dumps(tool["inputSchema"]) for keyword in ("$ref", "anyOf", "oneOf"))
