@@ -41,13 +41,13 @@ def test_steps_run_in_order_and_go_back_last_first(lab, agent):
     assert outcomes(server.ok("apply_change", plan_id=plan_id)) == ["applied"] * 3
     sent = lab.received("r1")
     assert all(f"end {name}" in "".join(running(lab, name)) for name in OS) and "configure confirm" in sent
-    lines = [(it["device"], it["line"]) for it in server.audit("write")]
+    lines = [(it["device_id"], it["line"]) for it in server.audit("write")]
     last_step = max(at for at, (_, line) in enumerate(lines) if "end r3" in line)
     assert lines.index(("r1", "configure confirm")) > last_step
 
     undone = server.ok("undo_change", plan_id=plan_id)
     assert (undone["outcome"], outcomes(undone), configs(lab)) == ("restored", ["restored"] * 3, before)
-    assert [it["device"] for it in server.audit("outcome")][-3:] == ["r3", "r2", "r1"]
+    assert [it["device_id"] for it in server.audit("outcome")][-3:] == ["r3", "r2", "r1"]
     server.fails("STALE_PLAN", "apply_change", plan_id=plan_id)
 
     # The same lines, brought back by another plan, are not this one's to take.

@@ -34,7 +34,8 @@ def test_the_tour_works(tmp_path, env, simulator):
     (tmp_path / "lab").symlink_to(lab.folder)
     before = lab.state("r1")["running_config"]
     printed = run_commands("docs/getting-started.md", tmp_path, env)
-    assert '"outcome":"applied"' in printed and '"line":"no shutdown"' in printed
+    story = ["no_route", "GigabitEthernet2", '"outcome":"applied"', "delivered", "expect_loss", '"line":"no shutdown"']
+    assert re.search(".*".join(story), printed, re.DOTALL), printed
     assert [line for line in lab.state("r1")["running_config"].splitlines() if line[:1] != "!"] == [
         line for line in before.splitlines() if line[:1] != "!"
     ]
