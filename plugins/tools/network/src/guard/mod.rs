@@ -1,5 +1,6 @@
 //! The guard: what a change does to the network. Only the host calls it.
 
+mod altered;
 mod baseline;
 mod compare;
 mod cover;
@@ -7,6 +8,8 @@ mod declared;
 mod flows;
 mod hops;
 mod losses;
+mod management;
+mod predict;
 mod prefixes;
 mod reading;
 mod report;
@@ -38,6 +41,8 @@ pub fn guard(call: Call) -> Result<Value> {
         "validate" => compare::validate(change, visible.as_deref()),
         "baseline" => compare::baseline(change, visible.as_deref()),
         "compare" => compare::compare(change, visible.as_deref()),
+        "management" => management::answer(change),
+        "predict" => predict::answer(change, visible.as_deref()),
         other => Err(ErrorCode::Unsupported.error(format!("the guard cannot answer `{other}`"))),
     }
 }

@@ -14,6 +14,7 @@ mod routing;
 mod rows;
 mod step;
 mod switching;
+mod way;
 
 use std::net::IpAddr;
 
@@ -31,6 +32,7 @@ pub use self::probe::{blocked, blocked_at};
 use self::rows::DEFAULT_VRF;
 pub use self::rows::{ADDRESSES, Address, is_link_local};
 use self::step::{Flow, Hop, Place};
+pub use self::way::{Way, ways};
 use crate::finding::Finding;
 
 const MAX_PATHS: usize = 16;
