@@ -22,10 +22,11 @@ from harness import (
     write_testbed,
 )
 from openssh import keys, sshd  # noqa: F401
+from real_vault import start_vault, vault  # noqa: F401
 from routeros_console import routeros  # noqa: F401
 
 # A test that uses one of these runs against a daemon, corpus or client that we did not write.
-LAB_FIXTURES = {"shared", "sshd", "node"}
+LAB_FIXTURES = {"shared", "sshd", "node", "start_vault"}
 
 
 @pytest.hookimpl(wrapper=True)
