@@ -66,7 +66,7 @@ def test_junos_text_tells_the_same_as_its_json(agent, simulator):
     client = agent("--max-rpcs-per-minute", 0, testbed=lab.testbed)
 
     # The clock moves on, and the simulator tells the others in only one form.
-    ignored = dict.fromkeys(("uptime_sec", "key_id", "output_errors"))
+    ignored = dict.fromkeys(("uptime_sec", "key_id", "output_errors", "expires_sec"))
 
     def facts():
         tables = {}
