@@ -17,6 +17,8 @@ pub struct Device {
     pub alias: Option<String>,
     /// In lower case.
     pub os: Option<String>,
+    /// What the entry says, if that is another tool's name for `os`.
+    pub written_os: Option<String>,
     pub platform: Option<String>,
     pub model: Option<String>,
     /// The testbed's `type`.

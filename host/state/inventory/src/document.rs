@@ -145,7 +145,7 @@ impl Loader<'_> {
 }
 
 /// Maps merge deeply. Anything else is replaced.
-fn overlay(under: &Node, over: &Node) -> Node {
+pub(crate) fn overlay(under: &Node, over: &Node) -> Node {
     match (under, over) {
         (Node::Map(lower, _), Node::Map(upper, _)) => {
             let mut entries = (**lower).clone();

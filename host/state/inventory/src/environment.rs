@@ -80,6 +80,11 @@ impl Environment {
         self.process.get(name).or_else(|| self.file.values.get(name)).map(String::as_str)
     }
 
+    /// Whether both are the same snapshot.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.process, &other.process) && Arc::ptr_eq(&self.file, &other.file)
+    }
+
     pub(crate) fn warnings(&self) -> Vec<String> {
         let Some(source) = &self.source else { return Vec::new() };
         let skipped = |line| {

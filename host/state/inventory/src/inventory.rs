@@ -27,6 +27,7 @@ pub struct Inventory {
     topology: Value,
     secrets: Vec<SecretString>,
     warnings: Vec<String>,
+    stale: Vec<String>,
 }
 
 impl Default for Inventory {
@@ -39,6 +40,7 @@ impl Default for Inventory {
             topology: Map::new().into(),
             secrets: Vec::new(),
             warnings: Vec::new(),
+            stale: Vec::new(),
         }
     }
 }
@@ -93,10 +95,15 @@ impl Inventory {
         &self.warnings
     }
 
+    /// For each source that could not be refreshed, which it is and why. Its last good copy serves.
+    pub fn stale(&self) -> &[String] {
+        &self.stale
+    }
+
     /// The inventory of a later listing. It shares with this one each device that has not changed.
     pub(crate) fn succeeded_by(&self, listing: Listing, environment: &Environment) -> Self {
-        let Listing { devices, topology, secrets, warnings: found } = listing;
-        let mut next = Self { topology: topology.into(), secrets, ..Self::default() };
+        let Listing { devices, topology, secrets, warnings: found, stale } = listing;
+        let mut next = Self { topology: topology.into(), secrets, stale, ..Self::default() };
         for device in devices {
             let unchanged = self.by_name.get(&device.name).filter(|known| ***known == device);
             next.insert(unchanged.cloned().unwrap_or_else(|| Arc::new(device)));

@@ -4,7 +4,9 @@
 //! name, alias and address, and never changes. [`Watched`] makes a new inventory when its source or `.env` changes, and
 //! carries over each device whose entry is the same, so that its sessions stay open.
 //!
-//! The one source so far is [`TestbedFile`], which loads in three steps. `document` reads the YAML files into one tree,
+//! [`Merged`] joins a testbed with the [`Record`]s of other tools' inventories, such as those in `files`.
+//!
+//! A [`TestbedFile`] loads in three steps. `document` reads the YAML files into one tree,
 //! `markup` replaces `%ENV{}` and its kin, and `device` works out how to reach each entry. A value that cannot be had
 //! stays in the tree as a fault, so that it fails only the connections that need it.
 
@@ -16,8 +18,11 @@ mod dotenv;
 mod entry;
 mod environment;
 mod file;
+mod files;
 mod inventory;
 mod markup;
+mod merged;
+mod record;
 mod route;
 mod source;
 mod ssh_words;
@@ -30,7 +35,10 @@ mod yaml;
 pub use connection::*;
 pub use device::Device;
 pub use environment::Environment;
+pub use files::{Format, InventoryFiles};
 pub use inventory::Inventory;
+pub use merged::{Merged, OsNames};
+pub use record::{Provider, Record, Records};
 pub use source::{Listing, Source};
 pub use testbed::TestbedFile;
 pub use watched::Watched;

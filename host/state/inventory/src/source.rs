@@ -33,4 +33,6 @@ pub struct Listing {
     pub secrets: Vec<SecretString>,
     /// What the operator should know, apart from each [`Device::fault`].
     pub warnings: Vec<String>,
+    /// For each part that is an old copy, which and why.
+    pub stale: Vec<String>,
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::entry::{Entry, Testbed};
 use crate::tree::{Field, Node};
 use crate::warnings::Warnings;
-use crate::{Device, Environment, Listing, Source, credentials, document, fault, within};
+use crate::{Device, Environment, Format, Listing, Source, credentials, document, fault, within};
 
 /// A testbed, with the files that it extends and includes.
 #[derive(Debug)]
@@ -24,16 +24,35 @@ impl TestbedFile {
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), files: Vec::new() }
     }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The whole document, with its markup replaced.
+    pub(crate) fn read(&mut self, environment: &Environment) -> Result<Node> {
+        let loaded = document::load(&self.path, environment).and_then(|document| {
+            check_sections(Field { key: "the file", node: &document.root })
+                .map_err(|error| within(self.path.display(), error))?;
+            Ok(document)
+        });
+        let document = loaded.map_err(|error| match Format::of(&self.path) {
+            Some(format) => {
+                let advice = format.advice(&self.path);
+                fault(format!("{} is not a pyATS testbed; {advice}", self.path.display()))
+            }
+            None => error,
+        })?;
+        self.files = document.sources;
+        Ok(document.root)
+    }
 }
 
 impl Source for TestbedFile {
     fn load(&mut self, environment: &Environment) -> Result<Listing> {
-        let document = document::load(&self.path, environment)?;
-        let root = Field { key: "the file", node: &document.root };
-        let listing = list(root, document::folder_of(&self.path), environment)
-            .map_err(|error| within(self.path.display(), error))?;
-        self.files = document.sources;
-        Ok(listing)
+        let root = self.read(environment)?;
+        list(Field { key: "the file", node: &root }, document::folder_of(&self.path), environment)
+            .map_err(|error| within(self.path.display(), error))
     }
 
     fn has_changed(&mut self) -> bool {
@@ -41,11 +60,21 @@ impl Source for TestbedFile {
     }
 }
 
-fn list(root: Field, folder: &Path, environment: &Environment) -> Result<Listing> {
+fn check_sections(root: Field) -> Result<()> {
     let sections: Vec<&str> = root.entries()?.map(|section| section.key).collect();
     if !sections.contains(&"devices") && sections != ["testbed"] {
         return Err(fault("there is no `devices` section"));
     }
+    // An Ansible group may be called `devices`.
+    if root.get("devices")?.get("hosts").is_ok_and(Field::is_set)
+        && Format::of_tree(root.node) == Some(Format::Ansible)
+    {
+        return Err(fault("`devices` lists `hosts`"));
+    }
+    Ok(())
+}
+
+pub(crate) fn list(root: Field, folder: &Path, environment: &Environment) -> Result<Listing> {
     let testbed = Testbed {
         shared: root.get("testbed")?,
         devices: root.get("devices")?,

@@ -13,12 +13,24 @@ use crate::tree::{Budget, Entries, Node, check_depth};
 use crate::{fault, within};
 
 pub(crate) fn parse(text: &str, path: &Path, budget: &mut Budget) -> Result<Node> {
+    parse_with_tags(text, path, budget, |_, _| None)
+}
+
+/// What a value with a format's own tag stands for, if the format has that tag.
+type Tags = fn(&str, &Node) -> Option<Node>;
+
+pub(crate) fn parse_with_tags(
+    text: &str,
+    path: &Path,
+    budget: &mut Budget,
+    tags: Tags,
+) -> Result<Node> {
     let mut options = Options::default();
     options.set_emit_comments(false);
     // Usually a password that starts with `*`, which should fail only its own device.
     options.emit_unresolved_aliases = true;
     let events = Parser::new_from_str_with_options(text, options);
-    let mut builder = Builder { events, path, line: 1, anchors: HashMap::new(), budget };
+    let mut builder = Builder { events, path, line: 1, anchors: HashMap::new(), budget, tags };
     builder.document().map_err(|error| within(builder.place(), error))
 }
 
@@ -28,6 +40,7 @@ struct Builder<'a> {
     line: usize,
     anchors: HashMap<usize, Node>,
     budget: &'a mut Budget,
+    tags: Tags,
 }
 
 impl<'a> Builder<'a> {
@@ -65,9 +78,8 @@ impl<'a> Builder<'a> {
     fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Node> {
         check_depth(depth)?;
         let anchor = event.anchor_id();
-        let custom_tag = event.tag().is_some_and(|tag| !tag.is_yaml_core_schema());
-        let refusal = custom_tag
-            .then(|| self.fault("YAML tags are not supported; quote a value that starts with `!`"));
+        let custom_tag = event.tag().filter(|tag| !tag.is_yaml_core_schema());
+        let custom_tag = custom_tag.map(|tag| (tag.to_string(), self.line));
         let node = match event {
             Event::Scalar { value, style, tag, .. } => {
                 let plain = matches!(style, ScalarStyle::Plain { .. })
@@ -92,7 +104,17 @@ impl<'a> Builder<'a> {
             }
             _ => return Err(fault("a value is missing")),
         };
-        let node = refusal.unwrap_or(node);
+        let node = match custom_tag {
+            Some((tag, line)) => {
+                (self.tags)(tag.trim_start_matches('!'), &node).unwrap_or_else(|| {
+                    self.fault_at(
+                        line,
+                        "YAML tags are not supported; quote a value that starts with `!`",
+                    )
+                })
+            }
+            None => node,
+        };
         self.anchors.extend(anchor.map(|id| (id, node.clone())));
         Ok(node)
     }
@@ -151,6 +173,7 @@ impl<'a> Builder<'a> {
             Entry::Occupied(mut slot) => match (slot.get(), &value) {
                 (Node::Scalar { text: first, .. }, Node::Scalar { text: second, .. })
                     if first == second => {}
+                (Node::Null, Node::Null) => {}
                 _ => {
                     *slot.get_mut() =
                         self.fault_at(line, format_args!("duplicate key `{}`", slot.key()))

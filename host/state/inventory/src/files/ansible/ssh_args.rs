@@ -1,0 +1,86 @@
+//! The options that Ansible hands to ssh, among which a jump host is usually written as a ProxyCommand.
+
+use netsluice_api::Result;
+
+use crate::ssh_words::{Destination, SshWords};
+use crate::tree::{Field, Node};
+use crate::{Record, fault};
+
+const MAX_BYTES: usize = 4096;
+/// Options of a ProxyCommand's own ssh that can be left out, as they change neither where it leads nor who logs in.
+const HARMLESS: [&str; 10] = [
+    "stricthostkeychecking",
+    "userknownhostsfile",
+    "loglevel",
+    "batchmode",
+    "connecttimeout",
+    "serveraliveinterval",
+    "forwardagent",
+    "controlmaster",
+    "controlpersist",
+    "controlpath",
+];
+
+pub(super) fn split(field: Field) -> Result<Vec<String>> {
+    let split = |text: &str| shell_words::split(text).ok().filter(|_| text.len() <= MAX_BYTES);
+    Ok(field.parse("at most 4 KiB of words, with every quote closed", split)?.unwrap_or_default())
+}
+
+/// The words as a testbed's `ssh_options`.
+pub(super) fn options(mut words: Vec<String>, record: &Record) -> Result<String> {
+    for word in &mut words {
+        let flag = if word.starts_with("-o") { "-o" } else { "" };
+        if let Some((keyword, command)) = word[flag.len()..].split_once(['=', ' '])
+            && keyword.eq_ignore_ascii_case("proxycommand")
+            && !command.eq_ignore_ascii_case("none")
+        {
+            let hop = jump_host(command).ok_or_else(|| {
+                fault("no program is run, so a ProxyCommand must be `ssh -W %h:%p [user@]host`; give the jump host's key in ssh_config")
+            })?;
+            *word = format!("{flag}ProxyJump={hop}");
+        }
+    }
+    let mut read = SshWords::default();
+    read.read(&shell_words::join(words))?;
+    // Ansible puts its own user and port first, so they win.
+    let user = read.user.filter(|_| matches!(record.access.username, Node::Null));
+    let port = read.port.filter(|_| record.port.is_none()).map(|port| port.to_string());
+    // A jump host that is set for `all` is set for itself too.
+    let is_own = |hop: &str| Destination::parse(hop).is_some_and(|hop| hop.host == record.name);
+    let hops = read
+        .jump
+        .map(|hops| hops.split(',').take_while(|hop| !is_own(hop)).collect::<Vec<_>>().join(","));
+    for (flag, value) in [("-l", user), ("-p", port), ("-J", hops.filter(|hops| !hops.is_empty()))]
+    {
+        read.options.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
+    }
+    Ok(shell_words::join(read.options.into_iter().chain(read.operands)))
+}
+
+/// The hop of a command that does no more than ProxyJump would.
+fn jump_host(command: &str) -> Option<String> {
+    let command = command.trim_start_matches([' ', '=']);
+    let (program, arguments) = command.split_once(' ')?;
+    let mut words = SshWords::default();
+    words.read(arguments).ok().filter(|()| program == "ssh" || program.ends_with("/ssh"))?;
+    let (destination, remote) = words.operands.split_first()?;
+    let mut forwards = remote == ["nc", "%h", "%p"];
+    let mut options = words.options.iter().map(String::as_str);
+    while let Some(option) = options.next() {
+        match option {
+            "-W" => forwards = matches!(options.next()?, "%h:%p" | "[%h]:%p") && remote.is_empty(),
+            "-o" => {
+                let keyword = options.next()?.split(['=', ' ']).next()?.to_ascii_lowercase();
+                HARMLESS.contains(&keyword.as_str()).then_some(())?;
+            }
+            switches if switches[1..].chars().all(|it| "qAaCTxN".contains(it)) => {}
+            _ => return None,
+        }
+    }
+    let Destination { user, host, port } = Destination::parse(destination).filter(|_| forwards)?;
+    let before = words.jump.map(|hops| format!("{hops},")).unwrap_or_default();
+    let user = words.user.or(user).map(|user| format!("{user}@")).unwrap_or_default();
+    let host = if host.contains(':') { format!("[{host}]") } else { host };
+    let port = words.port.or(port).map(|port| format!(":{port}")).unwrap_or_default();
+    Some(format!("{before}{user}{host}{port}"))
+}
