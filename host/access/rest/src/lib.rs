@@ -16,7 +16,6 @@ mod request;
 mod restconf;
 mod sessions;
 mod site;
-mod tls;
 mod write;
 
 use std::sync::Arc;

@@ -9,9 +9,10 @@ use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH, HOST, HeaderMap, TRANSFER_ENCODING};
 use hyper::{Method, StatusCode};
 use hyper_util::rt::TokioIo;
-use netsluice_api::{Error, ErrorCode, Result};
+use netsluice_api::{ErrorCode, Result};
 use netsluice_gate::{Connector, Pass, Pool, Session, SessionLog};
-use netsluice_inventory::Endpoint;
+use netsluice_http::{Tls, broken, late};
+use netsluice_inventory::{Endpoint, RestConnection};
 use netsluice_transport::{Dialer, LoginPermit};
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
@@ -21,7 +22,6 @@ use crate::body::Body;
 use crate::invalid;
 use crate::request::Message;
 use crate::site::Site;
-use crate::tls::Tls;
 
 const MAX_ANSWER_BYTES: usize = 32 << 20;
 
@@ -81,18 +81,19 @@ impl Connector for Login<'_> {
 
     async fn connect(&self, _: &Pass, dialer: &Dialer) -> Result<Connection> {
         let Self { site, patience, .. } = *self;
-        let tls = site.connection.https.then(|| Tls::new(&site.connection)).transpose()?;
+        let RestConnection { endpoint, https, verify } = &site.connection;
+        let tls = https.then(|| Tls::new(&endpoint.label, &endpoint.host, verify)).transpose()?;
         let connecting = async {
             let mut stream = dialer.tcp().await?;
             if let Some(tls) = tls {
-                stream = tls.secure(stream).await?;
+                stream = Box::new(tls.secure(stream).await?);
             }
             let mut builder = Builder::new();
             let handshake = builder.title_case_headers(true).handshake(TokioIo::new(stream));
-            let (sender, driver) = handshake.await.map_err(|cause| broken(site, &cause))?;
+            let (sender, driver) = handshake.await.map_err(|cause| broken(&site.name, &cause))?;
             Ok(Connection { sender, task: tokio::spawn(driver).abort_handle(), is_in_step: true })
         };
-        timeout(patience, connecting).await.map_err(|_| late(site, patience))?
+        timeout(patience, connecting).await.map_err(|_| late(&site.name, patience))?
     }
 }
 
@@ -122,7 +123,8 @@ impl Connection {
             let sender = &mut self.sender;
             let answering =
                 async { sender.ready().await.map(|()| sender.send_request(request))?.await };
-            let (head, mut frames) = answering.await.map_err(|it| broken(site, &it))?.into_parts();
+            let (head, mut frames) =
+                answering.await.map_err(|it| broken(&site.name, &it))?.into_parts();
             // A server may give any other status before it looks at the password.
             let is_verdict = head.status.is_success() || head.status == StatusCode::UNAUTHORIZED;
             if let Some(permit) = permit.filter(|_| is_verdict) {
@@ -139,7 +141,7 @@ impl Connection {
             while let Some(frame) = frames.frame().await {
                 let frame = match frame {
                     Err(cause) if ends_by_closing(&head.headers, &body, &cause) => break,
-                    frame => frame.map_err(|cause| broken(site, &cause))?,
+                    frame => frame.map_err(|cause| broken(&site.name, &cause))?,
                 };
                 body.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
                 if body.len() > MAX_ANSWER_BYTES {
@@ -150,7 +152,7 @@ impl Connection {
             Ok(Reply { status: head.status, headers: head.headers, body })
         };
         let reply = timeout(message.timeout, exchange).await;
-        let reply = reply.map_err(|_| late(site, message.timeout))??;
+        let reply = reply.map_err(|_| late(&site.name, message.timeout))??;
         self.is_in_step = true;
         Ok(reply)
     }
@@ -180,15 +182,4 @@ fn ends_by_closing(headers: &HeaderMap, body: &[u8], cause: &hyper::Error) -> bo
     io.is_some_and(|io| io.kind() == std::io::ErrorKind::UnexpectedEof)
         && ![CONTENT_LENGTH, TRANSFER_ENCODING].iter().any(|name| headers.contains_key(name))
         && (!text.trim_start().starts_with(['{', '[', '<']) || Body::is_whole(&text))
-}
-
-fn broken(site: &Site, cause: &hyper::Error) -> Error {
-    let code =
-        if cause.is_parse() { ErrorCode::ProtocolError } else { ErrorCode::DeviceUnreachable };
-    let detail = cause.source().map(|source| format!(": {source}")).unwrap_or_default();
-    code.error(format!("the connection to {} failed: {cause}{detail}", site.name))
-}
-
-fn late(site: &Site, patience: Duration) -> Error {
-    ErrorCode::Timeout.error(format!("{} did not answer in {} s", site.name, patience.as_secs()))
 }

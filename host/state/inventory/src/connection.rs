@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use netsluice_http::Verify;
 use secrecy::{ExposeSecret, SecretString};
 
 /// An address, and what is needed to log in there.
@@ -90,14 +91,6 @@ pub struct RestConnection {
     pub endpoint: Endpoint,
     pub https: bool,
     pub verify: Verify,
-}
-
-/// What a server's certificate is checked against.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verify {
-    SystemRoots,
-    CaFile(PathBuf),
-    Nothing,
 }
 
 /// Derives `PartialEq` for a struct that holds secrets, which have none. A field that is left out fails to compile.

@@ -19,7 +19,7 @@ fn judge(policy: &str, method: &str, path: &str, body: &str) -> Result<()> {
     let Write::Edit(edit) = Write::parse(&mut Message::new(&request)?)? else {
         panic!("an operation")
     };
-    let subject = Subject { name: "r1", os: "", role: None };
+    let subject = Subject::new("r1", "");
     let paths = Policy::from_yaml(policy).unwrap().set_policy(&subject);
     edit.judge(&SetRules::new(&paths)?, None)
 }

@@ -1,10 +1,9 @@
-//! TLS, verified unless the testbed says otherwise.
+//! TLS, verified unless the operator says otherwise.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use netsluice_api::{ErrorCode, Result};
-use netsluice_inventory::{RestConnection, Verify};
-use netsluice_transport::Stream;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
@@ -14,7 +13,9 @@ use rustls::server::ParsedCertificate;
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
+use tokio_rustls::client::TlsStream;
 
 #[allow(deprecated, reason = "SSH uses ring already, and it builds with a C compiler alone")]
 static PROVIDER: LazyLock<Arc<CryptoProvider>> =
@@ -22,6 +23,14 @@ static PROVIDER: LazyLock<Arc<CryptoProvider>> =
 
 static SYSTEM: LazyLock<Arc<Trust>> =
     LazyLock::new(|| Trust::new(rustls_native_certs::load_native_certs().certs));
+
+/// What a server's certificate is checked against.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verify {
+    SystemRoots,
+    CaFile(PathBuf),
+    Nothing,
+}
 
 #[derive(Debug)]
 struct Trust {
@@ -40,11 +49,12 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn new(connection: &RestConnection) -> Result<Self> {
-        let label = connection.endpoint.label.clone();
+    /// `label` is what errors call the server.
+    pub fn new(label: &str, host: &str, verify: &Verify) -> Result<Self> {
+        let label = label.to_owned();
         let unusable =
             |cause: String| ErrorCode::InventoryError.error(format!("TLS to {label}: {cause}"));
-        let trust = match &connection.verify {
+        let trust = match verify {
             Verify::Nothing => None,
             Verify::SystemRoots => Some(SYSTEM.clone()),
             Verify::CaFile(path) => {
@@ -64,14 +74,17 @@ impl Tls {
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(Verifier(trust)))
             .with_no_client_auth();
-        let name = ServerName::try_from(connection.endpoint.host.clone())
-            .map_err(|cause| unusable(cause.to_string()))?;
+        let name =
+            ServerName::try_from(host.to_owned()).map_err(|cause| unusable(cause.to_string()))?;
         Ok(Self { connector: Arc::new(config).into(), name, label })
     }
 
-    pub async fn secure(self, stream: Stream) -> Result<Stream> {
+    pub async fn secure<S: AsyncRead + AsyncWrite + Unpin>(
+        self,
+        stream: S,
+    ) -> Result<TlsStream<S>> {
         let cause = match self.connector.connect(self.name, stream).await {
-            Ok(stream) => return Ok(Box::new(stream)),
+            Ok(stream) => return Ok(stream),
             Err(cause) => cause,
         };
         let message = format!("TLS to {} failed: {cause}", self.label);
