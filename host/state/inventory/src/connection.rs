@@ -22,6 +22,8 @@ pub struct Endpoint {
     /// Whether the agent, default key files and the user's ssh_config may be used.
     /// False for an address that did not come from the testbed.
     pub local_identity: bool,
+    /// Whether others can edit the address, so that the host key is pinned under the label.
+    pub is_pinned_by_name: bool,
     /// A key file named by the credentials, and its passphrase.
     pub key_file: Option<PathBuf>,
     pub key_passphrase: Option<SecretString>,
@@ -46,6 +48,7 @@ impl Endpoint {
             password: None,
             ssh_options: Vec::new(),
             local_identity: false,
+            is_pinned_by_name: false,
             key_file: None,
             key_passphrase: None,
             legacy_algorithms: false,
@@ -106,7 +109,7 @@ macro_rules! compare_fields {
 }
 
 compare_fields!(Endpoint: label, host, port, port_is_default, username, ssh_options, local_identity, key_file,
-    legacy_algorithms, connect_timeout, jump_hosts; secrets: password, key_passphrase);
+    is_pinned_by_name, legacy_algorithms, connect_timeout, jump_hosts; secrets: password, key_passphrase);
 compare_fields!(CliConnection: protocol, endpoint, login_username, learn_os, skip_setup,
     init_exec_commands, accept_banner; secrets: login_password, enable_password);
 

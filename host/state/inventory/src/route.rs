@@ -265,6 +265,7 @@ fn direct_endpoint(
         password: login.password,
         ssh_options: words.options,
         local_identity: true,
+        is_pinned_by_name: false,
         key_file: login.key_file,
         key_passphrase: login.key_passphrase,
         legacy_algorithms: connection.switch("legacy_algorithms")?,
