@@ -22,7 +22,8 @@ DENY_LISTS = {
         "exec.file_words", "pipes.denied", "probes.floods", "probes.limits", "shell.denied_programs",
         "shell.secret_files", "steps.never", "config.switches", "config.wrappers", "config.never", "config.never_set",
         "config.never_keyword", "config.guarded", "config.guarded_set", "config.guarded_keyword", "hazards.changing",
-        "hazards.endless", "hazards.diagnostics",
+        "hazards.endless", "hazards.diagnostics", "secrets.exceptions", "secrets.client_sections",
+        "secrets.client_nodes",
     },
     "access/rest": {"command_paths", "host_headers", "method_parameters"},
 }  # fmt: skip

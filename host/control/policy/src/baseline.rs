@@ -28,23 +28,9 @@ pub(crate) struct Baseline {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Secrets {
-    lines: Vec<String>,
-    lines_set: Vec<String>,
-    lines_keyword: Vec<String>,
     pub exceptions: Vec<String>,
     pub client_sections: Vec<String>,
     pub client_nodes: Vec<String>,
-    pub own_nodes: Vec<String>,
-}
-
-impl Secrets {
-    pub fn lines(&self, style: Style) -> &[String] {
-        match style {
-            Style::Indented => &self.lines,
-            Style::Set => &self.lines_set,
-            Style::Keyword => &self.lines_keyword,
-        }
-    }
 }
 
 #[derive(Deserialize)]

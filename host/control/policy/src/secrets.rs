@@ -5,8 +5,8 @@ use std::fmt;
 use indexmap::IndexMap;
 use netsluice_api::{Error, Result};
 use netsluice_config_text::{Line, Statement, StatementKind, at_line};
-use netsluice_platform::ConfigSyntax;
 use netsluice_platform::words::{Form, is_prefix, listed};
+use netsluice_platform::{ConfigSyntax, vocabulary};
 use netsluice_redact::{Marker, SecretRules, starts_free_text};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -125,7 +125,7 @@ impl Secret {
     ) -> Result<()> {
         let own = &baseline().secrets;
         let is_clients = |name: &&str| {
-            !listed(&own.own_nodes, name)
+            !listed(&vocabulary().secrets.own_nodes, name)
                 && name.split(['-', '_', ':']).any(|part| listed(&own.client_nodes, part))
         };
         match self.has_places() {
@@ -147,8 +147,11 @@ impl Secret {
         statement: &Statement,
         may_have_strayed: bool,
     ) -> Result<()> {
-        let typed = Line::new(syntax, &statement.line);
-        let line = if typed.removes() { typed.removed(syntax) } else { typed };
+        let line = Line::new(syntax, &statement.line);
+        // A removal gives the device nothing to pass on.
+        if line.removes() {
+            return Ok(());
+        }
         let headings: Vec<_> = statement.parents.iter().map(|it| Line::new(syntax, it)).collect();
         if self.has_places() {
             let admits = |step: &str, line: &Line| {
@@ -161,7 +164,11 @@ impl Secret {
             |step: &str, line: &Line| Form::from(format!("{step} ...")).fits(line.setting());
         let headings = if may_have_strayed { &[][..] } else { &headings };
         let own = &baseline().secrets;
-        let is_usual = own.lines(syntax.style).iter().any(|it| fits(it, headings, &line, starts));
+        let is_usual = vocabulary()
+            .secrets
+            .lines(syntax.style)
+            .iter()
+            .any(|it| fits(it, headings, &line, starts));
         let is_exception =
             |word: &String| word.len() > 1 && own.exceptions.iter().any(|it| is_prefix(word, it));
         match is_usual && !line.words.iter().any(is_exception) {

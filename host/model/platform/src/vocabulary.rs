@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::Style;
 use crate::load::{VOCABULARY, base_file};
 use crate::words::Form;
 
@@ -24,9 +25,29 @@ pub struct Vocabulary {
     pub entries: Entries,
     pub probes: Probes,
     pub steps: KnownSteps,
+    pub secrets: Secrets,
     pub config: Config,
     pub netconf: Vec<NetconfDialect>,
     pub services: BTreeMap<String, Service>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Secrets {
+    lines: Vec<String>,
+    lines_set: Vec<String>,
+    lines_keyword: Vec<String>,
+    pub own_nodes: Vec<String>,
+}
+
+impl Secrets {
+    pub fn lines(&self, style: Style) -> &[String] {
+        match style {
+            Style::Indented => &self.lines,
+            Style::Set => &self.lines_set,
+            Style::Keyword => &self.lines_keyword,
+        }
+    }
 }
 
 #[derive(Deserialize)]

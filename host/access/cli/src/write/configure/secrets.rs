@@ -10,7 +10,7 @@ use netsluice_api::Result;
 use netsluice_config_text::{ConfigNode, Dialect, Line, Statement, at_line};
 use netsluice_gate::{Pinned, SecretValue};
 use netsluice_platform::{ConfigSyntax, QuestionMark, Style};
-use netsluice_redact::{Marker, STAND_IN, marks_clear_text};
+use netsluice_redact::{Marker, STAND_IN, SecretRules, marks_clear_text};
 
 use super::Configure;
 
@@ -153,22 +153,42 @@ impl Configure {
     }
 }
 
-/// A configuration with a marker wherever it shows, in clear, a secret that `intended` names. It can
-/// then be compared with those lines. A secret that the device hashes never compares equal.
+/// A configuration with a marker wherever it shows one of the device's secrets in clear. It can then
+/// be compared with the `intended` lines, and a line that removes a secret does not hold the value.
+/// A secret that the device hashes never compares equal.
 pub(in crate::write) fn with_markers(
     device: &Pinned,
     intended: &[String],
     mut running: Vec<ConfigNode>,
 ) -> Vec<ConfigNode> {
-    fn mark(nodes: &mut [ConfigNode], secrets: &[SecretValue]) {
+    fn mark(nodes: &mut [ConfigNode], headings: &mut Vec<String>, secrets: &[SecretValue]) {
         for node in nodes {
-            node.line = marked(&node.line, secrets);
-            mark(&mut node.children, secrets);
+            let line = marked(&node.line, secrets);
+            if line != node.line && SecretRules::default().expect_markers(headings, &line) {
+                node.line = line;
+            }
+            if !node.children.is_empty() {
+                headings.push(node.line.clone());
+                mark(&mut node.children, headings, secrets);
+                headings.pop();
+            }
         }
     }
-    let secrets: Vec<_> = names(intended.iter()).flat_map(|it| device.secret_value(it)).collect();
+    let (gate, named) = (device.gate(), names(intended.iter()).collect::<Vec<_>>());
+    // Lines that give a secret by its value or its token are compared with the value.
+    let is_given_otherwise = |secret: &SecretValue| {
+        let token = gate.redactor.token(secret.expose());
+        intended.iter().any(|line| line.contains(secret.expose()) || line.contains(&token))
+    };
+    let policy = gate.policy();
+    let others = policy.secrets().map(|(name, _)| name).filter(|name| !named.contains(name));
+    let others = others.flat_map(|name| device.secret_value(name));
+    // Two names may have one value, and the first then gets the line.
+    let secrets: Vec<_> = (named.iter().flat_map(|name| device.secret_value(name)))
+        .chain(others.filter(|it| !is_given_otherwise(it)))
+        .collect();
     if !secrets.is_empty() {
-        mark(&mut running, &secrets);
+        mark(&mut running, &mut Vec::new(), &secrets);
     }
     running
 }
