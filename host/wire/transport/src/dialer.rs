@@ -15,6 +15,7 @@ use tokio::time::timeout;
 use crate::Stream;
 use crate::failure::Failure;
 use crate::guard::LoginGuard;
+use crate::named::Named;
 use crate::options::Options;
 use crate::socket::{QuickAck, Socket};
 use crate::ssh::{Acknowledge, SshConnection};
@@ -85,7 +86,13 @@ impl Dialer {
 
     /// A plain connection to the endpoint's port.
     pub async fn tcp(&self) -> Result<Stream> {
-        Ok(self.reach(&self.hop(self.endpoint.clone(), None)?).await?.0)
+        let target = self.hop(self.endpoint.clone(), None)?;
+        let (stream, _) = self.reach(&target).await?;
+        // Only now, so that an address at which nothing ever answered can be corrected freely.
+        if let Some(named) = Named::of(&self.endpoint) {
+            named.hold_address(&self.pins).map_err(|failure| target.blame(failure))?;
+        }
+        Ok(stream)
     }
 
     /// Returns a stream to the target, and the addresses of the jump hosts that carry it.

@@ -39,6 +39,11 @@ pub(crate) enum Failure {
          expected, run: ssh-keygen -R '{name}' -f '{}'", path.display(), path.display()
     )]
     KeyChanged { presented: String, name: String, path: PathBuf, line: usize },
+    #[error(
+        "its address was {from}, and no host key shows that this is the same device. If it is, \
+         delete line {line} of {}", path.display()
+    )]
+    Moved { from: String, path: PathBuf, line: usize },
     #[error("its host key {presented} is revoked at {place}")]
     KeyRevoked { presented: String, place: String },
     #[error("its host key {presented} is not in known_hosts, and {reason}")]
@@ -95,9 +100,10 @@ impl Failure {
             Self::NotSsh | Self::NoCommonAlgorithm { .. } | Self::Protocol(_) => {
                 ErrorCode::ProtocolError
             }
-            Self::KeyChanged { .. } | Self::KeyRevoked { .. } | Self::KeyUnknown { .. } => {
-                ErrorCode::HostKeyChanged
-            }
+            Self::KeyChanged { .. }
+            | Self::KeyRevoked { .. }
+            | Self::KeyUnknown { .. }
+            | Self::Moved { .. } => ErrorCode::HostKeyChanged,
             Self::Login(_) => ErrorCode::AuthFailed,
             Self::NoSession(_) => ErrorCode::SessionLimit,
             Self::Refused(_) => ErrorCode::Unsupported,

@@ -8,6 +8,7 @@
 mod dialer;
 mod failure;
 mod guard;
+mod named;
 mod options;
 mod socket;
 mod ssh;

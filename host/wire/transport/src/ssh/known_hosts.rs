@@ -23,6 +23,8 @@ pub(super) struct HostKeys {
     records: Vec<Record>,
     /// Those for the host without its port. They can vouch for a key, but another key is no change.
     portless: Vec<Record>,
+    /// Those pinned under the device's name. They bind it whatever vouches for its address.
+    named: Vec<Record>,
     /// The contents of `RevokedHostKeys`.
     revocations: Vec<u8>,
 }
@@ -34,6 +36,7 @@ enum Kind {
     Authority,
 }
 
+#[derive(Clone)]
 struct Record {
     kind: Kind,
     key_type: String,
@@ -56,8 +59,12 @@ impl HostKeys {
         if name.contains(|c: char| c.is_whitespace() || c.is_control() || "*?!,|#@".contains(c)) {
             return Err(Failure::Setting(format!("{name:?} is not a host name")));
         }
-        let pin_name =
+        let address =
             via.iter().rev().fold(name.clone(), |name, jump| format!("{name}/via/{jump}"));
+        let (pin_name, named) = match &trust.named {
+            Some(device) => (device.pin_name(), parse(&read(pins)?, &device.pin_name(), pins)),
+            None => (address.clone(), Vec::new()),
+        };
         let (mut records, mut portless) = (Vec::new(), Vec::new());
         for file in &trust.files {
             let text = read(file)?;
@@ -69,7 +76,11 @@ impl HostKeys {
         if records.iter().any(|record| record.kind == Kind::Key) {
             portless.retain(|record| record.kind == Kind::Revoked);
         } else if trust.unknown != Unknown::Refuse {
-            records.extend(parse(&read(pins)?, &pin_name, pins));
+            // A device may move to an address that was another's.
+            records.extend(match named.is_empty() {
+                true => parse(&read(pins)?, &address, pins),
+                false => named.clone(),
+            });
         }
         // Unlike a known_hosts file, this one must exist.
         let revocations = match &trust.revoked {
@@ -78,7 +89,7 @@ impl HostKeys {
             }
             None => Vec::new(),
         };
-        Ok(Self { trust, pin_name, pins: pins.into(), records, portless, revocations })
+        Ok(Self { trust, pin_name, pins: pins.into(), records, portless, named, revocations })
     }
 
     fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Record> {
@@ -87,7 +98,8 @@ impl HostKeys {
 
     /// The types of the recorded keys, those for this very port first.
     pub fn known_types(&self) -> Vec<&str> {
-        self.of_kind(Kind::Key).map(|record| record.key_type.as_str()).collect()
+        let keys = self.named.iter().chain(self.of_kind(Kind::Key));
+        keys.map(|record| record.key_type.as_str()).collect()
     }
 
     pub fn has_authority(&self) -> bool {
@@ -103,8 +115,24 @@ impl HostKeys {
         };
         let key = Presented::new(public.key_data());
         self.check_not_barred(public.key_data(), certificate, &key.fingerprint)?;
+        let is_pinned_by_name = key.is_among(&self.named)?;
+        let is_new = self.check_for_address(&key, certificate)?;
+        match &self.trust.named {
+            Some(device) if !is_pinned_by_name => device.hold_address(&self.pins)?,
+            None if is_new => {}
+            _ => return Ok(()),
+        }
+        self.pin(&key, public.algorithm().as_str())
+    }
+
+    /// True if nothing vouches for the key, and yet it may be pinned.
+    fn check_for_address(
+        &self,
+        key: &Presented,
+        certificate: Option<&Certificate>,
+    ) -> Result<bool, Failure> {
         let flaw = match certificate.map(|certificate| self.flaw_of(certificate)) {
-            Some(None) => return Ok(()),
+            Some(None) => return Ok(false),
             Some(Some(flaw)) => flaw,
             None => "it has no certificate",
         };
@@ -112,12 +140,10 @@ impl HostKeys {
         if self.of_kind(Kind::Key).any(|record| record.key == key.key)
             || key.is_among(&self.records)?
         {
-            return Ok(());
+            return Ok(false);
         }
         let reason = match (self.trust.unknown, self.of_kind(Kind::Authority).next()) {
-            (Unknown::Pin, _) | (Unknown::PinUnlessCovered, None) => {
-                return self.pin(&key, public.algorithm().as_str());
-            }
+            (Unknown::Pin, _) | (Unknown::PinUnlessCovered, None) => return Ok(true),
             (_, Some(authority)) => format!(
                 "{flaw}, although the authority at {} covers it. If it is meant to have none, add its key \
                  to known_hosts",
@@ -222,7 +248,7 @@ impl Presented {
     }
 }
 
-fn open_locked(path: &Path) -> io::Result<(File, String)> {
+pub(crate) fn open_locked(path: &Path) -> io::Result<(File, String)> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
@@ -296,10 +322,12 @@ fn names_host(hosts: &str, name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use netsluice_inventory::Endpoint;
     use russh::keys::ssh_key::private::Ed25519Keypair;
     use tempfile::TempDir;
 
     use super::*;
+    use crate::named::Named;
 
     fn key(seed: u8) -> PublicKeyOrCertificate {
         let key = Ed25519Keypair::from_seed(&[seed; 32]).public.into();
@@ -327,6 +355,44 @@ mod tests {
         second.check(&key(1)).unwrap();
         assert_eq!(fs::read_to_string(&first.pins).unwrap().lines().count(), 1);
         assert_eq!(load(&folder, "", &[]).known_types(), ["ssh-ed25519"]);
+    }
+
+    fn load_named(
+        folder: &TempDir,
+        user_file: &str,
+        name: &str,
+        host: &str,
+        port: u16,
+    ) -> HostKeys {
+        let label = name.to_owned();
+        let endpoint = Endpoint { label, is_pinned_by_name: true, ..Endpoint::new(host, port) };
+        let user = folder.path().join("known_hosts");
+        fs::write(&user, user_file).unwrap();
+        let trust = Trust { named: Named::of(&endpoint), port: None, ..trust(host, &[&user]) };
+        HostKeys::load(trust, &[], &folder.path().join("pins")).unwrap()
+    }
+
+    #[test]
+    fn a_key_follows_its_name_whatever_vouches_for_either_address() {
+        let line =
+            |host, seed| format!("{host} {}\n", key(seed).public_key().to_openssh().unwrap());
+        for user_file in [String::new(), line("old", 1) + &line("new", 2)] {
+            let folder = TempDir::new().unwrap();
+            let at = |host| load_named(&folder, &user_file, "r 1*", host, 22);
+            at("old").check(&key(1)).unwrap();
+            assert!(matches!(at("new").check(&key(2)), Err(Failure::KeyChanged { .. })));
+            at("third").check(&key(1)).unwrap();
+            load_named(&folder, &user_file, "r 12", "new", 22).check(&key(2)).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_port_without_a_pin_gets_none_at_a_new_address() {
+        let folder = TempDir::new().unwrap();
+        load_named(&folder, "", "r1", "old", 22).check(&key(1)).unwrap();
+        let moved = load_named(&folder, "", "r1", "new", 830).check(&key(2));
+        assert!(matches!(moved, Err(Failure::Moved { line: 1, .. })));
+        load_named(&folder, "", "r1", "old", 830).check(&key(2)).unwrap();
     }
 
     #[test]

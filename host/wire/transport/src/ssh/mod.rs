@@ -20,6 +20,7 @@ use russh::{ChannelOpenFailure, Disconnect, SshId};
 use tokio::time::timeout;
 
 pub use channel::ExecOutput;
+pub(crate) use known_hosts::open_locked;
 pub use login::Acknowledge;
 
 use self::channel::Channel;

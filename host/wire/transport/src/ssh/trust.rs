@@ -7,6 +7,7 @@ use russh::keys::Algorithm;
 use super::algorithms;
 use crate::dialer::Hop;
 use crate::failure::Failure;
+use crate::named::Named;
 
 /// What happens to a host whose key is not on record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,8 @@ pub(super) struct Trust {
     pub least_rsa_bits: u32,
     /// How a certificate may be signed.
     pub signatures: Vec<Algorithm>,
+    /// The device, if its key has to follow its name.
+    pub named: Option<Named>,
 }
 
 impl Trust {
@@ -57,6 +60,7 @@ impl Trust {
             unknown,
             least_rsa_bits: options.least_rsa_bits.unwrap_or(0),
             signatures: algorithms::authority_signatures(hop)?,
+            named: Named::of(endpoint),
         })
     }
 
