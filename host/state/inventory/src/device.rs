@@ -45,6 +45,11 @@ impl Device {
         self.cli.clone().unwrap_or_else(|| Err(self.lacks("ssh or telnet")))
     }
 
+    /// The entry's own word for `os`, unless the device has turned out to run something else.
+    pub fn written_os_for(&self, os: &str) -> Option<&str> {
+        self.written_os.as_deref().filter(|_| self.os.as_deref() == Some(os))
+    }
+
     /// Whether its os is to be detected, whatever the entry says.
     pub fn learns_os(&self) -> bool {
         matches!(&self.cli, Some(Ok(cli)) if cli.learn_os)
@@ -88,6 +93,12 @@ impl Device {
     pub(crate) fn hosts(&self) -> impl Iterator<Item = &str> {
         let dialled = self.cli.iter().flatten().map(|cli| &cli.endpoint.host);
         self.written_hosts.iter().chain(dialled).map(String::as_str)
+    }
+
+    pub(crate) fn endpoints_mut(&mut self) -> impl Iterator<Item = &mut crate::Endpoint> {
+        let cli = self.cli.iter_mut().flatten().map(|it| &mut it.endpoint);
+        let netconf = self.netconf.iter_mut().flatten().map(|it| &mut it.endpoint);
+        cli.chain(netconf).chain(self.rest.iter_mut().flatten().map(|it| &mut it.endpoint))
     }
 
     pub(crate) fn connection_faults(&self) -> impl Iterator<Item = &Error> {

@@ -23,6 +23,7 @@ mod inventory;
 mod markup;
 mod merged;
 mod record;
+mod remote;
 mod route;
 mod source;
 mod ssh_words;

@@ -28,6 +28,11 @@ const CREDENTIAL_MARKUP: [&str; 4] = ["%ENV{", "%ENC{", "%VAULT{", "%KEYRING{"];
 pub trait OsNames: Debug + Send {
     /// The `os` of the driver for a name that is not itself a driver's.
     fn translate(&self, name: &str) -> Option<String>;
+
+    /// Whether some driver answers to the name, as it is or translated.
+    fn is_known(&self, _name: &str) -> bool {
+        true
+    }
 }
 
 /// Devices of one name are one device. The first inventory that gives a field wins, and the testbed wins over all.
@@ -123,6 +128,13 @@ impl Source for Merged {
             testbed::list(Field { node: &Node::map(sections), ..top }, folder, environment)
         };
         let mut listing = list().map_err(|error| within(path.display(), error))?;
+        let records = self.all_records().flat_map(|(_, records)| &records.devices);
+        let remote: Vec<&Record> = records.filter(|record| record.is_remote).collect();
+        crate::remote::pin_by_name(&mut listing.devices, &remote);
+        if let Some(names) = self.os_names.as_deref() {
+            let unknown = crate::remote::drop_unknown_oses(&mut listing.devices, &remote, names);
+            listing.warnings.extend(unknown);
+        }
         self.translate_oses(&mut listing.devices);
         for (provider, records) in self.all_records() {
             let label = provider.label();
@@ -263,7 +275,10 @@ fn lower(record: &Record, over: Entry, logins: &Logins) -> Node {
 }
 
 fn connections(record: &Record, over: Entry) -> Node {
-    let address = ("ip", Node::text(record.address.as_deref().unwrap_or(&record.name)));
+    let address = match (&record.address, &record.no_address) {
+        (None, Some(reason)) => ("ip", Node::fault(reason.as_str())),
+        (address, _) => ("ip", Node::text(address.as_deref().unwrap_or(&record.name))),
+    };
     let at_address = map([address.clone()]);
     let port = ("port", record.port.map_or(Node::Null, |port| Node::text(port.to_string())));
     let settings = record.access.cli.iter().map(|(key, value)| (&**key, value.clone()));

@@ -44,6 +44,10 @@ pub struct Record {
     pub name: String,
     /// An IP address or a host name. If no source gives one, the name is dialled.
     pub address: Option<String>,
+    /// Why it has no address, if its name must not be dialled instead.
+    pub no_address: Option<String>,
+    /// Whether people other than the operator can edit it.
+    pub is_remote: bool,
     /// Of the command line.
     pub port: Option<u16>,
     pub os: Option<String>,
@@ -108,6 +112,7 @@ impl Record {
             fill_node(&mut own.key_file, &other.key_file);
         }
         fill_node(&mut own.enable_password, &other.enable_password);
+        self.no_address.take_if(|_| later.no_address.is_none());
         fill(&mut self.os, &later.os);
         fill(&mut self.platform, &later.platform);
         fill(&mut self.model, &later.model);

@@ -1,12 +1,14 @@
 //! An inventory that follows its source.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use netsluice_api::Result;
 use parking_lot::Mutex;
 
 use crate::{Environment, Inventory, Source};
+
+const USUAL_TURN: Duration = Duration::from_millis(2);
 
 /// Loads a source on first use, and again whenever it or `.env` has changed.
 ///
@@ -43,7 +45,10 @@ impl Watched {
     ///
     /// After a bad edit this fails rather than go on with devices that the operator may have meant to remove.
     pub fn as_of(&self, moment: Instant) -> Result<Arc<Inventory>> {
-        let state = &mut *self.0.lock();
+        // The call that holds the lock may be waiting for a remote source's first listing.
+        let mut state = (self.0.try_lock_for(USUAL_TURN))
+            .unwrap_or_else(|| netsluice_http::off_runtime(|| self.0.lock()));
+        let state = &mut *state;
         if state.is_current && state.checked > moment {
             return Ok(state.loaded.clone());
         }
