@@ -118,6 +118,8 @@ struct Lineage<'a> {
     names: HashSet<&'a str>,
     /// For connection options, Nornir turns to the defaults as soon as it meets an element without groups.
     first_leaf: Option<usize>,
+    /// How often a group was met again.
+    repeats: usize,
 }
 
 impl<'a> Inventory<'a> {
@@ -177,6 +179,8 @@ impl<'a> Inventory<'a> {
                 path.push(name);
                 self.inherit(group, lineage, path)?;
                 path.pop();
+            } else {
+                lineage.repeats += 1;
             }
         }
         Ok(())
@@ -199,7 +203,7 @@ impl<'a> Inventory<'a> {
         option_levels.insert(lineage.first_leaf.unwrap_or(option_levels.len()), self.defaults);
         attempt(&mut fault, self.connect(&mut record, &levels, &option_levels, reader));
         record.fault = fault;
-        reader.count_tags(record.tags.len())?;
+        reader.count_tags(record.tags.len() + lineage.repeats)?;
         Ok(record)
     }
 

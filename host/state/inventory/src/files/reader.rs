@@ -69,6 +69,9 @@ impl<'a> Reader<'a> {
         let (stamp, text) = file::read(path);
         self.seen.files.push(stamp);
         let text = text?;
+        if text.trim().is_empty() {
+            self.warnings.add(format!("{} is empty", path.display()));
+        }
         self.bytes += text.len();
         if self.bytes > MAX_TOTAL_BYTES {
             return Err(fault(format!("the files hold more than {} MiB", MAX_TOTAL_BYTES >> 20)));

@@ -3,6 +3,7 @@
 mod connections;
 mod files;
 mod identity;
+mod inventories;
 mod jump_hosts;
 mod lookup;
 mod markup;

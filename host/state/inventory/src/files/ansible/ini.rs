@@ -7,7 +7,6 @@ use indexmap::IndexMap;
 use netsluice_api::Result;
 
 use super::model::{ALL, Model, UNGROUPED};
-use super::template::is_literal;
 use crate::files::reader::Reader;
 use crate::tree::{Entries, Field, Node};
 use crate::{fault, within};
@@ -101,7 +100,13 @@ impl Parser<'_> {
                     .split_once('=')
                     .ok_or_else(|| fault("a line under [NAME:vars] must be key=value"))?;
                 let (key, node) = (key.trim(), value(text.trim()));
-                reader.keep_secrets(&Node::map([(key.into(), node.clone())].into()), is_literal);
+                if matches!(&node, Node::Scalar { text, plain: true } if [" #", " ;", "\t#", "\t;"].iter().any(|it| text.contains(it)))
+                {
+                    reader.warnings.add(format!(
+                        "line {number}: as in Ansible, what looks like a comment is part of the value of `{key}`"
+                    ));
+                }
+                super::inspect(&Node::map([(key.into(), node.clone())].into()), reader);
                 self.model.set_variable(self.group, Field { key, node: &node })
             }
         }
@@ -128,7 +133,7 @@ impl Parser<'_> {
             vars.insert(key.into(), value(text));
         }
         let vars = Node::map(vars);
-        reader.keep_secrets(&vars, is_literal);
+        super::inspect(&vars, reader);
         let vars = match vars {
             Node::Map(vars, _) if !vars.is_empty() => Some(vars),
             _ => None,

@@ -69,7 +69,8 @@ fn add_source(path: &Path, model: &mut Model, reader: &mut Reader, depth: usize)
 
 fn add_file(path: &Path, model: &mut Model, reader: &mut Reader) -> Result<()> {
     let text = reader.text(path)?;
-    let ending = path.extension().and_then(|ending| ending.to_str());
+    let ending = path.extension().map(|ending| ending.to_string_lossy().to_lowercase());
+    let ending = ending.as_deref();
     let refusal = match ending {
         _ if text.starts_with(VAULT_HEADER) => {
             Some("is encrypted with ansible-vault, which is not read")
@@ -91,6 +92,20 @@ fn add_file(path: &Path, model: &mut Model, reader: &mut Reader) -> Result<()> {
         Some(Err(error)) if ending.is_some() && !looks_like_ini(&text) => Err(error),
         _ => ini::add(&text, path, model, reader),
     }
+}
+
+/// Notes the passwords among some variables, and the names that Ansible would pass over for their case.
+fn inspect(vars: &Node, reader: &mut Reader) {
+    reader.keep_secrets(vars, template::is_literal);
+    vars.for_each_leaf("", "", &mut |_, key, _| {
+        if key.get(..8).is_some_and(|start| start.eq_ignore_ascii_case("ansible_"))
+            && key.bytes().any(|byte| byte.is_ascii_uppercase())
+        {
+            reader
+                .warnings
+                .add(format!("`{key}` is ignored, as Ansible's own names are in lower case"));
+        }
+    });
 }
 
 fn check_folder_depth(depth: usize) -> Result<()> {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use netsluice_api::Result;
 
 use super::model::Model;
-use super::template::is_literal;
 use crate::files::reader::Reader;
 use crate::tree::{Entries, Field, Node};
 use crate::{Format, fault, within};
@@ -28,7 +27,7 @@ pub(super) fn add(root: &Node, path: &Path, model: &mut Model, reader: &mut Read
     if top.get("devices")?.entries().is_ok_and(|mut entries| entries.any(is_testbed_device)) {
         return Err(fault("this looks like a pyATS testbed: pass it as --testbed"));
     }
-    reader.keep_secrets(root, is_literal);
+    super::inspect(root, reader);
     let added = top.entries()?.try_for_each(|group| add_group(group, model, reader).map(drop));
     added.map_err(|error| within(path.display(), error))
 }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use netsluice_api::Result;
 
 use super::model::Model;
-use super::template::is_literal;
 use super::tree::UNREADABLE;
 use super::{VAULT_HEADER, YAML_ENDINGS, check_folder_depth};
 use crate::files::reader::Reader;
@@ -135,7 +134,7 @@ fn add(path: &Path, files: &mut Vec<File>, reader: &mut Reader, depth: usize) ->
         return Ok(());
     }
     let root = reader.ansible_yaml(&text, path)?;
-    reader.keep_secrets(&root, is_literal);
+    super::inspect(&root, reader);
     match &root {
         Node::Null => {}
         Node::Map(vars, _) => files.push(File::Clear(vars.clone())),
