@@ -4,7 +4,7 @@ use netsluice_api::{Error, ErrorCode, Result};
 
 use netsluice_platform::ConfigSyntax;
 use netsluice_platform::vocabulary::{Body, vocabulary};
-use netsluice_platform::words::{any_fits, listed};
+use netsluice_platform::words::{Form, any_fits, listed};
 
 /// How a configuration shows the byte 0x03. Typed back, `^` would be the delimiter and `C` a part of the text.
 const SHOWN_DELIMITERS: [&str; 2] = ["^C", "\u{3}"];
@@ -15,6 +15,12 @@ pub(crate) struct Block {
     /// The lines after the header, with the one that ends the block.
     pub body: Vec<String>,
     pub kind: Body,
+}
+
+/// The lines that open the platform's blocks.
+pub(crate) fn openings(syntax: &ConfigSyntax) -> impl Iterator<Item = &Form> {
+    let rules = syntax.blocks.iter().filter_map(|name| vocabulary().config.blocks.get(name));
+    rules.flat_map(|rule| &rule.opens)
 }
 
 /// Reads the block that `header` opens, if it opens one, from the lines that follow it.

@@ -76,9 +76,12 @@ impl Sections {
                         .zip(&self.open[..depth])
                         .all(|(form, open)| form.fits(&open.line.words))
             };
-            let is_setting = syntax.settings.iter().any(fits);
-            let is_section = syntax.sections.iter().any(fits);
-            (is_setting || is_section).then_some((depth, is_section))
+            // Where both tables have the line, the one that gives more of its words decides.
+            let [setting, section] = [&syntax.settings, &syntax.sections].map(|table| {
+                let fitting = table.iter().filter(|it| fits(it));
+                fitting.map(|it| it.0[depth].in_full().split(' ').count()).max()
+            });
+            setting.or(section).map(|_| (depth, section >= setting))
         });
         // Below a heading that only indentation revealed, the tables say nothing, so the indentation stands.
         let is_under_unknown = self.open.last().is_some_and(|open| indent > open.indent)

@@ -1,8 +1,9 @@
 //! A whole configuration as a tree.
 
+use std::collections::HashMap;
+
 use netsluice_api::{ErrorCode, Result};
 
-use netsluice_platform::words::any_fits;
 use netsluice_platform::{ConfigSyntax, Style};
 
 use crate::change::indent_of;
@@ -46,29 +47,33 @@ impl ConfigTree {
             return keyword::tree(syntax, lines);
         }
         let mut builder = Builder::default();
-        let mut at = 0;
+        let (mut at, mut is_special) = (0, HashMap::new());
+        let skipped = || [&syntax.exits, &syntax.leaves, &syntax.noise].into_iter().flatten();
         while let Some(raw) = lines.get(at) {
             at += 1;
             let mut line = raw.trim();
-            let words: Vec<&str> = line.split_whitespace().collect();
+            // The first word clears nearly every line, and a configuration has few different ones.
+            let first = line.split_whitespace().next().unwrap_or_default();
+            let is_special = *is_special.entry(first).or_insert_with(|| {
+                skipped().chain(blocks::openings(syntax)).any(|form| form.can_start_with(first))
+            });
+            let is_skipped = || {
+                let words: Vec<&str> = line.split_whitespace().collect();
+                skipped().any(|form| form.fits(&words))
+            };
             if syntax.is_separator(line) {
                 builder.close_to(indent_of(raw));
                 continue;
             }
-            if syntax.is_blank_or_comment(line)
-                || [&syntax.exits, &syntax.leaves, &syntax.noise]
-                    .iter()
-                    .any(|it| any_fits(it, &words))
-            {
+            if syntax.is_blank_or_comment(line) || is_special && is_skipped() {
                 continue;
             }
             if syntax.style == Style::Set {
                 line = line.rsplit_once("; ## ").map_or(line, |(setting, _)| setting);
                 line = line.strip_suffix(" {").or(line.strip_suffix(';')).unwrap_or(line);
             }
-            let node = match blocks::read(syntax, line, &lines[at..])
-                .map_err(|error| at_line(error, at))?
-            {
+            let block = is_special.then(|| blocks::read(syntax, line, &lines[at..])).transpose();
+            let node = match block.map_err(|error| at_line(error, at))?.flatten() {
                 Some(block) => {
                     ConfigNode { line: block.header, body: block.body, children: Vec::new() }
                 }

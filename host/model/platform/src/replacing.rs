@@ -29,12 +29,29 @@ pub struct ReplacingRules {
     pub always_at_home: bool,
     /// An entry takes the place of the one with its number, where other devices refuse it.
     pub overwrites_entries: bool,
+    /// Entries of which a removal takes the first that has the marked words, whatever its number.
+    pub removed_by_words: Vec<Shape>,
+    pub repairs: Vec<Repair>,
     /// For a list with such a name or heading, an entry that denies something.
     pub stand_ins: Vec<(Shape, String)>,
     /// Whole paths whose marked word names an entry of a list whose order matters.
     pub ordered_paths: Vec<Shape>,
     /// Keywords of whole paths that take one value.
     pub single_values: WordSet,
+    /// Keywords of whole paths that are no path without the next word, though it is in lower case.
+    pub named_lists: WordSet,
     /// In braces, what stands before a statement that is deactivated.
     pub inactive: Option<String>,
+}
+
+/// Puts right what a device does by itself after a line.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Repair {
+    /// With its verb. Its marked word is the `$` of the other two.
+    pub after: Shape,
+    /// A removal, which is typed in the same section.
+    pub then: Option<String>,
+    /// The intended lines, directly under a top-level heading, that are then typed again.
+    pub retypes: Shape,
 }

@@ -136,18 +136,19 @@ impl Form {
     }
 
     pub fn fits(&self, words: &[impl AsRef<str>]) -> bool {
-        let fits = |choice: &str, typed| match choice.contains('[') {
-            true => spelled(choice, typed).is_some(),
-            false => wildcard(choice, typed),
-        };
-        let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
-        sequence(
-            &self.0,
-            &words,
-            |p| p == "...",
-            |p, typed| p.split('|').any(|choice| fits(choice, *typed)),
-        )
+        sequence(&self.0, words, |p| p == "...", |p, typed| is_among(p, typed.as_ref()))
     }
+
+    pub fn can_start_with(&self, word: &str) -> bool {
+        self.0.first().is_some_and(|first| first == "..." || is_among(first, word))
+    }
+}
+
+fn is_among(choices: &str, typed: &str) -> bool {
+    choices.split('|').any(|choice| match choice.contains('[') {
+        true => spelled(choice, typed).is_some(),
+        false => wildcard(choice, typed),
+    })
 }
 
 impl From<String> for Form {

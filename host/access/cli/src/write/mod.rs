@@ -82,7 +82,7 @@ impl Writer for Writes {
         let withhold = |lines: &[String]| configure::withhold_secrets(&device, &driver, lines);
         match &request {
             Request::Lines(lines) | Request::Corrected(Corrected { lines, .. }) => withhold(lines),
-            Request::Parts(parts) => parts.iter().for_each(|part| withhold(&part.under_headings())),
+            Request::Parts(parts) => parts.iter().for_each(|part| part.withhold_secrets(&device, &driver)),
             Request::Commands(_) | Request::Save => {}
         }
         Ok(Box::new(Prepared { cli: self.cli.clone(), device, driver, request }))

@@ -1,5 +1,6 @@
 //! From what a device's configuration should be to the lines that it takes, and whether they did it.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use netsluice_api::{ErrorCode, Result};
@@ -7,12 +8,14 @@ use netsluice_changes::{Resolved, Snapshot, unified_diff};
 use netsluice_config_text::{
     ConfigNode, Correction, CorrectionKind, Dialect, Intent, Statement, parse_change, with_body,
 };
+use netsluice_gate::Pinned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Request;
-use super::configure::with_markers;
+use super::configure::{with_markers, withhold_secrets};
 use super::console::Console;
+use crate::Driver;
 
 const MAX_NAMED: usize = 10;
 
@@ -42,14 +45,30 @@ pub(super) struct Corrected {
 }
 
 impl Part {
-    /// Some lines are known to be secret only by their headings, which a replacement may leave out.
-    pub fn under_headings(&self) -> Vec<String> {
-        let section = match self {
-            Self::Lines(_) => "",
-            Self::Replace(goal) => &goal.section,
+    /// Keeps out of the call's audit record the secrets that only the driver's rules find, or only
+    /// the headings, which a replacement may leave out.
+    pub fn withhold_secrets(&self, device: &Pinned, driver: &Driver) {
+        let Self::Replace(Replacement { section, lines }) = self else {
+            return withhold_secrets(device, driver, self.lines());
         };
-        let headings = section.split(" > ").filter(|it| !it.is_empty()).map(str::to_owned);
-        headings.chain(self.lines().iter().cloned()).collect()
+        let headings: Vec<_> = section.split(" > ").filter(|it| !it.is_empty()).collect();
+        let own = || lines.iter().flat_map(|item| item.lines());
+        if own().all(|line| !line.starts_with([' ', '\t'])) {
+            let whole: Vec<_> = headings.iter().copied().chain(own()).map(str::to_owned).collect();
+            withhold_secrets(device, driver, &whole);
+        }
+        let (mut nested, margin) = (String::new(), " ".repeat(headings.len()));
+        for (depth, heading) in headings.iter().enumerate() {
+            nested.extend([&margin[..depth], heading, "\n"]);
+        }
+        nested.extend(own().flat_map(|line| [&margin, line, "\n"]));
+        let redacted = device.gate().redact(&driver.secrets, &nested);
+        if redacted != nested {
+            let plain: HashSet<&str> = redacted.lines().map(str::trim).collect();
+            let secret = own().map(str::trim).filter(|line| !plain.contains(line));
+            let missed = secret.filter(|line| !plain.contains(&*device.gate().redact_text(line)));
+            missed.for_each(|line| device.caller().withhold(line));
+        }
     }
 
     fn lines(&self) -> &[String] {
@@ -73,30 +92,38 @@ impl Console {
         let named: Vec<String> = parts.iter().flat_map(Part::lines).cloned().collect();
         let running = with_markers(&self.pass, &named, self.tree(profile, &before)?.nodes);
 
-        let (mut lines, mut gone, mut predicted) = (Vec::new(), Vec::new(), None::<Vec<_>>);
-        let mut statements = Vec::new();
+        let (mut lines, mut statements, mut gone) = (Vec::new(), Vec::new(), Vec::new());
+        let predicted = |statements: &[Statement]| match statements {
+            [] => Cow::Borrowed(&running),
+            _ => Cow::Owned(dialect.predict(running.clone(), statements)),
+        };
+        let mut corrections = Vec::new();
         for part in parts {
-            let now = predicted.as_deref().unwrap_or(&running);
             let own = match part {
-                Part::Lines(lines) => lines.clone(),
+                Part::Lines(lines) => Cow::Borrowed(lines),
                 Part::Replace(goal) => {
-                    let corrections = self.corrections(now, goal)?;
+                    corrections = self.corrections(&predicted(&statements), goal)?;
                     if corrections.is_empty() {
                         continue;
                     }
                     gone.extend(corrections.iter().filter_map(|it| self.going(it)));
-                    dialect.script(&corrections)
+                    Cow::Owned(dialect.script(&corrections))
                 }
             };
+            let own = parse_change(dialect.syntax, &own)?;
             // The part before may have left a section open.
-            lines = dialect.closed(&statements);
-            lines.extend(dialect.as_typed(&parse_change(dialect.syntax, &own)?));
-            statements = parse_change(dialect.syntax, &lines)?;
-            predicted = Some(dialect.predict(running.clone(), &statements));
+            lines = [dialect.closed(&statements), dialect.as_typed(&own)].concat();
+            statements =
+                if statements.is_empty() { own } else { parse_change(dialect.syntax, &lines)? };
         }
-        let Some(predicted) = predicted else {
-            return Ok(Resolved { before, request: None, lines: Vec::new(), diff: String::new() });
+        if statements.is_empty() {
+            return Ok(Resolved { before, request: None, lines, diff: String::new() });
+        }
+        let old = match parts {
+            [Part::Replace(_)] => dialect.concerned(running, &corrections),
+            _ => running,
         };
+        let predicted = dialect.predict(old.clone(), &statements);
 
         // A later part may have its own say in an earlier one's section.
         let is_last =
@@ -111,7 +138,7 @@ impl Console {
             before = self.read_once().await?;
         }
         let [old, new] =
-            [running, predicted].map(|it| self.redact(&dialect.render(&dialect.unsalted(it))));
+            [old, predicted].map(|it| self.redact(&dialect.render(&dialect.unsalted(it))));
         Ok(Resolved {
             before,
             request: Some(json!(Request::Corrected(corrected))),

@@ -9,13 +9,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use netsluice_api::{Error, ErrorCode, Result};
-use netsluice_platform::vocabulary;
 use netsluice_platform::words::{is_prefix, listed};
+use netsluice_platform::{any_matches, vocabulary};
 
 use super::settings::Level;
 use super::turns::{Turn, Unit};
 use super::{Correction, CorrectionKind, invalid, split};
-use crate::inverse::longest_rising;
+use crate::inverse::{longest_rising, prefixes};
 use crate::predict::chosen;
 use crate::values::Reading;
 use crate::{ConfigNode, Dialect, LineIndex};
@@ -45,6 +45,11 @@ impl Dialect<'_> {
         words.extend(ending.into_iter().flat_map(|it| split(&it.1)));
         let Some(fitted) = self.first_fit(&self.rules.entries, heading, &words) else {
             let list = self.rules.list_of(line)?.to_owned();
+            // Some platforms keep one remark for a whole list.
+            let has_text = words.iter().any(|word| listed(&self.syntax.free_text, word));
+            if has_text && self.first_fit(&self.rules.values, heading, &words).is_some() {
+                return None;
+            }
             let rule = line.get(list.len()..)?.trim_start().to_owned();
             return Some(Entry { list, numbering: None, rule, is_plain: true });
         };
@@ -83,9 +88,18 @@ impl Level<'_> {
         units: &mut Vec<Unit<'n>>,
         seen_to: &mut HashSet<*const ConfigNode>,
     ) -> Result<()> {
-        let (mut lists, mut read) = (BTreeMap::<String, [Vec<Listed>; 2]>::new(), HashMap::new());
+        let mut lists = BTreeMap::<String, [Vec<Listed>; 2]>::new();
+        let (Dialect { syntax, rules }, mut known) = (self.dialect, HashMap::new());
+        let mut may_be_entry = |line: &'n str| {
+            let start = prefixes(line).nth(1).unwrap_or(line);
+            *known.entry(start).or_insert_with(|| {
+                let words = split(start);
+                rules.entries.iter().any(|shape| shape.can_start_with(syntax, &words))
+            }) || any_matches(&rules.ordered, line)
+        };
+        let mut read = HashMap::new();
         for (side, nodes) in [now, wanted].into_iter().enumerate() {
-            for node in nodes {
+            for node in nodes.iter().filter(|node| may_be_entry(&node.line)) {
                 let entry = read.entry(&node.line);
                 let entry = entry.or_insert_with(|| self.dialect.entry(&self.heading, &node.line));
                 if let Some(entry) = entry {
@@ -93,7 +107,8 @@ impl Level<'_> {
                 }
             }
         }
-        let mut notes = None;
+        let by_start = std::cell::OnceCell::new();
+        let starts = || by_start.get_or_init(|| [now, wanted].map(by_list_name));
         for (name, mut sides) in lists {
             self.set_remarks_aside(&mut sides);
             seen_to.extend(sides.iter().flatten().map(|it| std::ptr::from_ref(it.1)));
@@ -110,15 +125,14 @@ impl Level<'_> {
                 (None, true) => Turn::Tidying,
             };
             let nodes = members.iter().map(|it| it.1).collect();
-            let [own, kept] = notes.get_or_insert_with(|| [now, wanted].map(by_list_name));
             let is_whole = new.is_empty()
                 && !name.is_empty()
                 && !old[0].0.is_plain
                 && self.dialect.rules.sequence_step > 0
-                && !kept.contains_key(name.as_str());
+                && !starts()[1].contains_key(name.as_str());
             let corrections = if is_whole {
                 // Its description goes with it.
-                seen_to.extend(own.get(name.as_str()).into_iter().flatten().copied());
+                seen_to.extend(starts()[0].get(name.as_str()).into_iter().flatten().copied());
                 let removal = self.correction(self.negated(&name), CorrectionKind::Removal);
                 vec![removal.instead_of(&old[0].1.line)]
             } else if members[0].0.rule.is_empty() && members[0].0.numbering.is_some() {
@@ -190,7 +204,7 @@ fn by_list_name(nodes: &[ConfigNode]) -> HashMap<&str, Vec<*const ConfigNode>> {
     const LONGEST_NAME: usize = 4;
     let mut lines = HashMap::<_, Vec<_>>::new();
     for node in nodes {
-        for start in crate::inverse::prefixes(&node.line).take(LONGEST_NAME) {
+        for start in prefixes(&node.line).take(LONGEST_NAME) {
             lines.entry(start).or_default().push(std::ptr::from_ref(node));
         }
     }
@@ -402,7 +416,38 @@ impl<'l, 'n> ListEditor<'l, 'n> {
         self.twins[at].is_some_and(|twin| self.old_numbers[twin] == self.new_numbers[at])
     }
 
+    /// Where a removal could take another entry than the one that it names, all that it could take go
+    /// first, from the top down, and those that are wanted are typed anew.
+    fn remove_ambiguous(&mut self) -> Result<()> {
+        let dialect = self.level.dialect;
+        let mut alike = BTreeMap::<_, [Vec<usize>; 2]>::new();
+        let shapes = &dialect.rules.replacing.removed_by_words;
+        for (side, entries) in [&self.old, &self.new].into_iter().enumerate() {
+            for (at, (_, node)) in entries.iter().enumerate().filter(|_| !shapes.is_empty()) {
+                if let Some(fitted) = dialect.first_fit(shapes, &[], &split(&node.line)) {
+                    alike.entry(chosen(&fitted, true)).or_default()[side].push(at);
+                }
+            }
+        }
+        for [old, new] in alike.into_values() {
+            let staying = new.iter().filter(|&&at| self.stays(at)).count();
+            let is_plain = match (&old[..], &new[..]) {
+                ([_], []) => true,
+                (&[old], &[new]) => {
+                    self.twins[new].is_some() || self.old_numbers[old] == self.new_numbers[new]
+                }
+                _ => staying == old.len(),
+            };
+            if !is_plain {
+                new.into_iter().for_each(|at| self.twins[at] = None);
+                old.into_iter().try_for_each(|at| self.remove(self.old_numbers[at]))?;
+            }
+        }
+        Ok(())
+    }
+
     fn correct(mut self) -> Result<Vec<Correction>> {
+        self.remove_ambiguous()?;
         let (kept, pending): (Vec<_>, Vec<_>) = (0..self.new.len()).partition(|&at| self.stays(at));
         for at in kept {
             let Some(twin) = self.remaining.remove(&self.new_numbers[at]) else { continue };

@@ -30,12 +30,7 @@ pub(super) fn corrections(
     let mut wanted = dialect.intended_paths(scope, lines)?;
     wanted.retain(|line| !is_fixed(line));
     respell(dialect, &mut wanted, &now, intent);
-    let floor = now.first().and_then(|line| {
-        let (beyond, words) = (scope.beyond(0, line)?, Reading::new(dialect.syntax, line));
-        let rest = (beyond > 0).then(|| words.text_from(words.words.len() - beyond));
-        Some(words.written.len() - rest.map_or(0, |rest| rest.split(' ').count()).min(beyond + 1))
-    });
-    Ok(Paths { dialect, intent, floor: floor.unwrap_or(2) }.correct(&now, &wanted))
+    Ok(Paths { dialect, intent, floor: scope.length() + 1 }.correct(&now, &wanted))
 }
 
 impl Dialect<'_> {
@@ -280,6 +275,7 @@ impl Paths<'_> {
             && at > 1
             && is_keyword(word(at))
             && (!is_keyword(word(at + 1))
+                || self.dialect.rules.replacing.named_lists.has(word(at))
                 || self.dialect.syntax.takes_name(word(at), word(at + 1)))
             && !self.dialect.syntax.takes_name(word(at - 1), word(at))
             && (at + 2 < all.len() || self.single_key(line).is_none());

@@ -50,6 +50,11 @@ impl<'a> Scope<'a> {
         self.path.is_empty()
     }
 
+    /// How many words its first step has.
+    pub fn length(&self) -> usize {
+        self.words.first().map_or(0, Vec::len)
+    }
+
     /// A line's words by value. What it turns off is in the same part as what it turns on.
     fn read(&self, line: &str) -> Vec<String> {
         let syntax = self.dialect.syntax;
@@ -67,6 +72,11 @@ impl<'a> Scope<'a> {
         let initial = |word: &str| word.bytes().next().map(|it| it.to_ascii_lowercase());
         if !line.split_whitespace().take(2).any(|word| initial(word) == initial(&own[0])) {
             return None;
+        }
+        // A line that goes on for so long is no heading in other words, and need not be read.
+        let rest = line.strip_prefix(&self.path[depth]).filter(|rest| rest.starts_with(' '));
+        if let Some(more @ 4..) = rest.map(|rest| rest.split_whitespace().count()) {
+            return Some(more);
         }
         let words = self.read(line);
         let is_same = |at: usize| {
@@ -88,7 +98,8 @@ impl<'a> Scope<'a> {
         let is_entry = || self.dialect.entry_of(&[], &split(line)).is_some();
         match self.beyond(depth, line) {
             Some(0) => self.dialect.entry(&[], &self.path[depth]).is_none() || is_entry(),
-            Some(_) => self.dialect.shows(&self.path[depth], line) && !is_entry(),
+            Some(1 | 2) => self.dialect.shows(&self.path[depth], line) && !is_entry(),
+            Some(_) => false,
             None => self.beyond_ending(depth, line),
         }
     }

@@ -13,6 +13,7 @@ use super::{Correction, CorrectionKind, Intent, split};
 use crate::account::Setting as Subject;
 use crate::inverse::prefixes;
 use crate::lists::List;
+use crate::predict::chosen;
 use crate::values::Reading;
 use crate::{ConfigNode, Dialect, Line, LineIndex, with_body};
 
@@ -27,6 +28,7 @@ pub(super) fn corrections(
     let top = top.among(running, wanted);
     let (mut corrections, rest) = top.release_addresses(running, wanted);
     corrections.extend(top.correct(Some(rest.as_deref().unwrap_or(running)), wanted)?);
+    corrections.extend(dialect.repairs(&corrections, wanted));
     Ok(corrections)
 }
 
@@ -180,6 +182,7 @@ impl Level<'_> {
             .filter(|it| !staying.contains(it.line.as_str()))
             .map(|it| (it.line.as_str(), self.opposite(&it.line)))
             .filter(|(_, removal)| self.takes_others(removal))
+            .map(|(line, removal)| (line, self.widest_removal(line).unwrap_or(removal)))
             .collect();
         // A group goes before its members only if they go with it.
         removals
@@ -195,6 +198,13 @@ impl Level<'_> {
             self.correction(removal.clone(), CorrectionKind::Removal).instead_of(line)
         };
         (needed.into_iter().map(removal).collect(), Some(rest))
+    }
+
+    /// Platforms differ in what goes with one line of a thing, and agree on what goes with its name.
+    fn widest_removal(&self, line: &str) -> Option<String> {
+        let (_, name) = self.dialect.definition(&self.heading, line)?;
+        let start = prefixes(line).find(|it| it.rsplit(' ').next() == Some(name.as_str()))?;
+        Some(self.negated(start)).filter(|removal| self.takes_others(removal))
     }
 
     pub fn takes_others(&self, line: &str) -> bool {
@@ -509,6 +519,12 @@ impl Level<'_> {
         }
         if let Some(short) = dialect.rules.short_removals.iter().find_map(|it| it.find(line)) {
             return self.negated(short.as_str());
+        }
+        // With its option, the removal would take only that.
+        if let Some(fitted) = dialect.first_fit(&dialect.rules.options, &self.heading, &split(line))
+        {
+            let plain = chosen(&fitted, false).join(" ");
+            return self.negated(if wanted.contains(plain.as_str()) { line } else { &plain });
         }
         if !self.intent.is_secret(&self.parents, line) {
             return self.negated(line);

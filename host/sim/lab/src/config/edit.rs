@@ -334,7 +334,11 @@ fn unset(
     if rule.is("numbered") {
         section.children.retain(|entry| !is_entry(entry, &line));
     } else if let Some(words) = rule.attribute("removes") {
-        section.remove(&format!("{words} {}", args.value(0)));
+        let subject = format!("{words} {}", args.value(0));
+        section.remove(&subject);
+        // A neighbour's lines in address families go with it. A VRF's neighbours are others.
+        let families = section.children.iter_mut().filter(|inner| !inner.line.contains(" vrf "));
+        families.for_each(|family| _ = family.remove(&subject));
     } else if args.complete {
         section.children.retain(|child| child.key != key);
     } else {
