@@ -8,7 +8,7 @@ from harness import BINARY, ROOT
 from bench.measure import machine
 from bench.report import Section, chart, line, markdown
 from bench.rig import Rig
-from bench.suites import backup, fleet, models, network, parsing, reading, serving, tables, testing, tools
+from bench.suites import backup, fleet, models, network, parsing, reading, replacing, serving, tables, testing, tools
 
 SUITES = {
     "reading": reading,
@@ -17,6 +17,7 @@ SUITES = {
     "network": network,
     "parsing": parsing,
     "tables": tables,
+    "replacing": replacing,
     "models": models,
     "testing": testing,
     "serving": serving,
