@@ -56,6 +56,11 @@ impl Inventory {
         &self.devices
     }
 
+    /// The device with exactly this name.
+    pub fn named(&self, name: &str) -> Option<&Arc<Device>> {
+        self.by_name.get(name)
+    }
+
     /// The device with exactly this name, or else this alias.
     pub fn find(&self, name: &str) -> Result<Arc<Device>> {
         if let Some(device) = self.by_name.get(name) {

@@ -22,6 +22,8 @@ use crate::{
 /// The keys by which a testbed gives a login.
 const LOGIN_KEYS: [&str; 6] =
     ["credentials", "passwords", "tacacs", "username", "password", "key_filename"];
+/// Each device that inherits one has its own copy.
+const MAX_CREDENTIAL_BYTES: usize = 1024;
 const CREDENTIAL_MARKUP: [&str; 4] = ["%ENV{", "%ENC{", "%VAULT{", "%KEYRING{"];
 
 /// Knows what other tools call the platforms.
@@ -176,6 +178,9 @@ pub(crate) fn has_credential_markup(text: &str) -> bool {
 /// A credential from one of the operator's own files, with markup such as `%ENV{}` replaced.
 pub(crate) fn credential(value: Node, environment: &Environment) -> Node {
     match &value {
+        Node::Scalar { text, .. } if text.len() > MAX_CREDENTIAL_BYTES => {
+            Node::fault("a credential is longer than 1 KiB")
+        }
         Node::Scalar { text, .. } if has_credential_markup(text) => {
             markup::resolve(&value, environment, &mut Budget::default())
                 .unwrap_or_else(|error| Node::fault(error.message))

@@ -11,6 +11,7 @@ use crate::tree::{Field, Node};
 use crate::{Record, fault};
 
 const MAX_LABEL_BYTES: usize = 255;
+const MAX_PATH_BYTES: usize = 1024;
 const MAX_TAGS: usize = 1024;
 const LABEL: &str = "one line of at most 255 bytes, without invisible characters";
 
@@ -90,7 +91,9 @@ pub(super) fn port(field: Field) -> Result<Option<u16>> {
 
 /// The other tools look in the working directory, which for a server is seldom the inventory's. Both are tried.
 pub(super) fn file(field: Field, folder: &Path) -> Node {
-    let found = field.text().map(|path| {
+    let path =
+        field.parse("a path of at most 1 KiB", |it| (it.len() <= MAX_PATH_BYTES).then_some(it));
+    let found = path.map(|path| {
         let beside = locate(folder, path?);
         let path =
             if !beside.exists() && Path::new(path?).exists() { path?.into() } else { beside };

@@ -127,7 +127,7 @@ impl Scope<'_> {
         for name in SSH_ARGS {
             words.extend(ssh_args::split(Setting(name, self.value(name, false)).field())?);
         }
-        if let Some(command) = get(PROXY_COMMAND).field().text()? {
+        if let Some(command) = fields::label(get(PROXY_COMMAND).field())? {
             words.extend(["-o".to_owned(), format!("ProxyCommand={command}")]);
         }
         if !words.is_empty() {

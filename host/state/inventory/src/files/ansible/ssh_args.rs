@@ -6,7 +6,9 @@ use crate::ssh_words::{Destination, SshWords};
 use crate::tree::{Field, Node};
 use crate::{Record, fault};
 
-const MAX_BYTES: usize = 4096;
+/// Each device has its own copy of them.
+const MAX_BYTES: usize = 1024;
+const MAX_WORDS: usize = 64;
 /// Options of a ProxyCommand's own ssh that can be left out, as they change neither where it leads nor who logs in.
 const HARMLESS: [&str; 10] = [
     "stricthostkeychecking",
@@ -22,12 +24,15 @@ const HARMLESS: [&str; 10] = [
 ];
 
 pub(super) fn split(field: Field) -> Result<Vec<String>> {
-    let split = |text: &str| shell_words::split(text).ok().filter(|_| text.len() <= MAX_BYTES);
-    Ok(field.parse("at most 4 KiB of words, with every quote closed", split)?.unwrap_or_default())
+    let split = |text: &str| (text.len() <= MAX_BYTES).then(|| shell_words::split(text).ok())?;
+    Ok(field.parse("at most 1 KiB of words, with every quote closed", split)?.unwrap_or_default())
 }
 
 /// The words as a testbed's `ssh_options`.
 pub(super) fn options(mut words: Vec<String>, record: &Record) -> Result<String> {
+    if words.len() > MAX_WORDS {
+        return Err(fault(format!("the ssh arguments are more than {MAX_WORDS} words")));
+    }
     for word in &mut words {
         let flag = if word.starts_with("-o") { "-o" } else { "" };
         if let Some((keyword, command)) = word[flag.len()..].split_once(['=', ' '])
