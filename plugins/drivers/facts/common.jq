@@ -41,5 +41,5 @@ def hold_timers($hold; $silence):
 
 # `read_ospf_neighbors`, with the dead times of a list that has them.
 def read_timed_ospf_neighbors:
-  ([select(contains("Dead Time")) | lines | capture("^\\s*(?<id>[\\d.]+) .* (?<left>[\\d:]{8}) +(?<address>[\\d.]+) ")] | by([.id, .address])) as $timers
+  ([select(contains("Dead Time")) | lines | capture("^\\s*(?<id>[\\d.]+) .* (?<left>\\d+:\\d\\d:\\d\\d) +(?<address>[\\d.]+) ")] | by([.id, .address])) as $timers
   | read_ospf_neighbors | .expires_sec = ($timers[[.neighbor_id, .neighbor_address] | tostring].left | timer_seconds);

@@ -85,7 +85,8 @@ def bgp_neighbors_in_json:
       options: [leaf("peer-flags"), ($options | leaf("bgp-options"), leaf("bgp-options2"), leaf("bgp-options-extended")) | values | words[]],
       source: ($options | leaf("local-address")),
       families: ($options | leaf("address-families")),
-      negotiated: leaf("nlri-type-session"), hold: leaf("active-holdtime"), silence: leaf("last-received"),
+      negotiated: leaf("nlri-type-session"), hold: leaf("active-holdtime"),
+      silence: first((., elements("bgp-traffic") | leaf("last-received") | values), null),
       limits: [$options | elements("prefix-limit") | {family: leaf("nlri-type"), count: leaf("prefix-count")}],
       is_client: has("route-reflector-client"),
       tables: bgp_tables_in_json }
