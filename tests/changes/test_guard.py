@@ -75,7 +75,7 @@ def test_a_direct_write_reports_a_loss_and_keeps_the_policys_flows(start):
 def test_enforce_undoes_a_direct_write(start):
     _, server = start(changes="{guard: enforce}")
     result = server.fails("CHANGE_FAILED", "pyats_configure_device", device_name="r1", config_commands=SHUT_UPLINK)
-    assert result["outcome"] == "restored" and "plan_change" in result["remediation_hint"]
+    assert result["outcome"] == "restored" and "plan_change" in result["message"]
 
 
 @pytest.mark.thorough
@@ -141,7 +141,7 @@ def test_what_cannot_be_read_is_not_called_guarded_and_what_goes_silent_is_harm(
 def test_a_scoped_token_cannot_escape_the_guard_or_learn_from_it(simulator, serve, netsluice):
     lab = simulator("--devices", 3)
     server = serve(testbed=lab.testbed, policy=f"{POLICY}changes: {json.dumps({'keep': [ACROSS]})}")
-    token = netsluice("token", "add", "narrow", "--devices", "r2").stdout.strip()
+    token = netsluice("token", "add", "narrow", "--devices", "r2", "--write").stdout.strip()
 
     def call(tool, **arguments):
         result = server.call(tool, token, **arguments)
@@ -190,9 +190,17 @@ def test_a_plan_reads_its_neighbours_and_its_flows_path_of_many_devices(simulato
 
 
 @pytest.mark.thorough
-def test_a_hundred_thousand_lost_routes_make_a_small_result(start):
-    _, server = start("--fault", "r1:routes=100000")
-    result = apply(server.call, "r1", SHUT_UPLINK)
-    print(result)
-    assert max(it.get("more", 0) for it in result["impact"]["lost"]) > 99_000
-    assert len(json.dumps(result)) < 5000 and len(result["impact"]["expect_loss"]) == 1
+@pytest.mark.parametrize(
+    ("routes", "left", "key"), [(12_000, 11_995, "ignored"), (12_000, 11_000, "lost"), (100_000, 0, "lost")]
+)
+def test_only_a_few_routes_may_go_by_themselves_and_any_number_make_a_small_result(start, routes, left, key):
+    lab, server = start("--fault", f"r1:routes={routes}")
+    plan = server.ok("plan_change", device_names=["r1"], config_commands=HARMLESS, wait_sec=0)
+    applying = server.begin("apply_change", plan_id=plan["plan_id"])
+    wait_until(lambda: HARMLESS[0] in running(lab), "the change")
+    lab.fault(f"routes={left}", "r1")
+    result = server.result(applying)
+    assert result["outcome"] == ("applied" if key == "ignored" else "restored")
+    [loss] = result["impact"][key]
+    assert len(loss["prefixes"]) + loss.get("more", 0) == routes - left
+    assert len(result["impact"].get("expect_loss", [])) <= 8 and len(json.dumps(result)) < 3500

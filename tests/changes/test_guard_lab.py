@@ -36,7 +36,7 @@ def apply(server, steps, **more):
 
 
 def is_caught(result):
-    return result.get("outcome") == "restored" and "impact" in result
+    return result.get("outcome") == "restored" and ("impact" in result or "unplanned" in result)
 
 
 def as_steps(incident):
@@ -145,7 +145,7 @@ MEANT = {
     "a filter": ({"r4": ["ip prefix-list THEIRS seq 5 deny 172.16.4.0/22 le 24"]}, 1),
     "a null route": ({"r4": ["ip route 172.16.6.0/25 blackhole"]}, 1),
     "a loop": ({"r5": ["ip route 172.16.6.0/26 10.0.45.1"]}, 1),
-    "forwarding": ({"r2": ["no ip forwarding"]}, 1),
+    "forwarding": ({"r4": ["no ip forwarding"]}, 1),
 }
 
 

@@ -72,6 +72,8 @@ impl Guard for GuardTool {
     async fn baseline(&self, caller: &Arc<Caller>, watch: &Watch) -> Result<Baseline> {
         let state = match self.ask(caller, "baseline", json!(watch)).await {
             Ok(state) => state,
+            // What the plan declares no longer fits the inventory.
+            Err(error) if error.code == ErrorCode::DeviceNotFound => return Err(error),
             Err(mut error) if !watch.keep.is_empty() || !watch.policy_keep.is_empty() => {
                 error.message = format!("the kept flows cannot be guarded: {}", error.message);
                 return Err(error);

@@ -1,7 +1,7 @@
 //! What follows from the declared losses: far ends, sessions over a link, and routes over a session.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use ipnet::IpNet;
 use super::compare::Case;
 use super::declared::{Declared, OURSELVES, Target, fits, names_peer, names_port};
 use super::hops::Hops;
-use super::losses::{Loss, What, has_lost};
+use super::losses::{Loss, What};
 use super::prefixes::Fate;
 use super::reading::{Readings, Session};
 use super::routes::{Route, Way};
@@ -31,6 +31,10 @@ pub struct Cover<'a> {
     /// Those that may go, by device.
     sessions: HashMap<&'a str, Vec<&'a Session>>,
     prefixes: HashMap<&'a str, Vec<IpNet>>,
+    /// Those that have any of the three.
+    cut_devices: BTreeSet<&'a str>,
+    /// Each list is in order.
+    lost: HashMap<&'a str, Vec<&'a [IpNet]>>,
     steps: RefCell<HashMap<Ways<'a>, Rc<Vec<Step<'a>>>>>,
 }
 
@@ -57,9 +61,23 @@ impl<'a> Cover<'a> {
         after: &'a Readings,
     ) -> Self {
         let hops = Hops::new(&case.baseline.readings, case.baseline);
-        let (ports, sessions, prefixes, steps) = Default::default();
-        let mut cover =
-            Self { case, declared, losses, after, hops, ports, sessions, prefixes, steps };
+        let (ports, sessions, prefixes, cut_devices, lost, steps) = Default::default();
+        let mut cover = Self {
+            case,
+            declared,
+            losses,
+            after,
+            hops,
+            ports,
+            sessions,
+            prefixes,
+            cut_devices,
+            lost,
+            steps,
+        };
+        for loss in losses.iter().filter(|it| !it.prefixes().is_empty()) {
+            cover.lost.entry(loss.device).or_default().push(loss.prefixes());
+        }
         for it in declared {
             if let Target::Prefix(prefix) = it.target {
                 it.devices.iter().for_each(|it| cover.prefixes.entry(it).or_default().push(prefix));
@@ -109,12 +127,18 @@ impl<'a> Cover<'a> {
 
     /// The first changed device on a device's way to a prefix.
     pub fn source(&self, device: &'a str, vrf: &str, prefix: IpNet) -> Option<&'a str> {
+        let path = self.path(device, self.vrf(device, vrf)?, prefix);
+        path.into_iter().find(|it| self.case.watch.changes(it))
+    }
+
+    /// The watched devices on the first of a device's ways to a prefix, starting with itself.
+    fn path(&self, device: &'a str, vrf: &'a str, prefix: IpNet) -> Vec<&'a str> {
         let onward = |&(device, vrf): &(&'a str, &'a str)| {
             let route = self.hops.readings.get(device)?.routes.covering(vrf, prefix)?;
             self.steps(device, vrf, route).iter().find_map(|it| it.next)
         };
-        let path = std::iter::successors(Some((device, self.vrf(device, vrf)?)), onward);
-        path.take(self.hops.readings.len()).map(|it| it.0).find(|it| self.case.watch.changes(it))
+        let path = std::iter::successors(Some((device, vrf)), onward);
+        path.take(self.hops.readings.len()).map(|it| it.0).collect()
     }
 
     /// The baseline's own copy of the name.
@@ -136,6 +160,10 @@ impl<'a> Cover<'a> {
 
     fn names(&self, device: &str, prefix: IpNet) -> bool {
         self.prefixes.get(device).into_iter().flatten().any(|it| it.contains(&prefix))
+    }
+
+    fn has_lost(&self, device: &str, prefix: IpNet) -> bool {
+        self.lost.get(device).into_iter().flatten().any(|it| it.binary_search(&prefix).is_ok())
     }
 
     /// The changed devices, to one that is not changed itself.
@@ -198,6 +226,8 @@ impl<'a> Cover<'a> {
         found
             .into_iter()
             .for_each(|(device, it)| self.sessions.entry(device).or_default().push(it));
+        let named = self.sessions.keys().chain(self.prefixes.keys()).copied();
+        self.cut_devices = named.chain(self.ports.iter().map(|it| it.0)).collect();
         self.steps.get_mut().clear();
     }
 
@@ -250,7 +280,9 @@ impl<'a> Cover<'a> {
         passed: &mut Passed<'a>,
         depth: usize,
     ) -> bool {
-        if self.names(device, prefix) {
+        if self.cut_devices.is_empty() {
+            return false;
+        } else if self.names(device, prefix) {
             return true;
         }
         if let Some(known) = passed.get(&(device, vrf)) {
@@ -265,15 +297,21 @@ impl<'a> Cover<'a> {
                     && self.is_severed(device, vrf, next_hop.into(), &mut Passed::new(), depth - 1)
             };
             step.is_cut
-                || step.is_orphan && has_lost(self.losses, device, prefix)
+                || step.is_orphan && self.has_lost(device, prefix)
                 || step.resolves.is_some_and(is_unresolved)
                 || match step.next {
                     Some((next, vrf)) => self.is_severed(next, vrf, prefix, passed, depth),
                     None if step.ends_here => false,
-                    // The way is out of sight, and may lead back to a changed device.
-                    None => self.upstream(device).any(|from| {
+                    // The way is out of sight. It may lead to a device that has lost the same,
+                    // unless that one's own way led here.
+                    None if self.case.watch.changes(device) || !self.has_lost(device, prefix) => {
+                        false
+                    }
+                    None => self.cut_devices.iter().any(|&from| {
                         let vrf = self.vrf(from, vrf).unwrap_or(DEFAULT_VRF);
-                        (self.names(from, prefix) || has_lost(self.losses, from, prefix))
+                        let is_named = self.case.watch.changes(from) && self.names(from, prefix);
+                        (is_named || self.has_lost(from, prefix))
+                            && !self.path(from, vrf, prefix).contains(&device)
                             && self.is_severed(from, vrf, prefix, passed, depth)
                     }),
                 }

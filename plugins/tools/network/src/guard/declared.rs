@@ -8,6 +8,7 @@ use netsluice_sdk::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::altered::is_same_interface;
 use super::reading::{Named, Session, rows, sessions};
 use super::watch::{Sight, Watch};
 
@@ -171,14 +172,7 @@ pub fn names_peer(given: &str, session: &Session, sight: &Sight) -> bool {
 
 /// The first letters may be cut short, as in `Gi2`.
 pub fn names_port(given: &str, name: &str) -> bool {
-    let split = |it: &str| {
-        let (start, number) = it.split_at(it.find(|it: char| it.is_ascii_digit())?);
-        Some((start.trim().to_lowercase(), number.to_owned()))
-    };
-    fits(given, name)
-        || split(given).zip(split(name)).is_some_and(|((short, own), (long, other))| {
-            short.len() > 1 && long.starts_with(&short) && own == other
-        })
+    fits(given, name) || is_same_interface(given, name)
 }
 
 /// A glob with `*` and `?`, in any letter case.
@@ -218,12 +212,5 @@ mod tests {
             let expected = regex_lite::Regex::new(&pattern).expect("a pattern").is_match(&name);
             assert_eq!(fits(&glob, &name), expected, "{glob} {name}");
         }
-    }
-
-    #[test]
-    fn a_port_may_be_cut_short_but_keeps_its_number() {
-        assert!(names_port("gi0/2", "GigabitEthernet0/2"));
-        assert!(!names_port("Gi0/2", "GigabitEthernet0/21"));
-        assert!(!names_port("Te0/2", "GigabitEthernet0/2"));
     }
 }

@@ -5,6 +5,7 @@ use netsluice_sdk::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::altered::Kind;
 use super::declared::parse_prefix;
 use super::watch::{Sight, Watch};
 use crate::finding::{Finding, Severity};
@@ -116,10 +117,9 @@ fn is_brought(wanted: &Wanted, watch: &Watch) -> bool {
     let source = parse_prefix(wanted.source.trim());
     let is_changed = source.is_some() || watch.changes(&wanted.destination);
     watch.lines().filter(|it| it.is_set).any(|it| {
-        let mut subnets = it.values.iter().filter_map(|it| parse_prefix(it));
-        let gives_source = |source| subnets.any(|it| it.contains(&source));
-        it.is(&["address"]) && is_changed && source.is_none_or(gives_source)
-            || it.line.split_whitespace().any(|word| Some(word) == wanted.vrf.as_deref())
+        let gives_source = |source| it.prefixes().any(|it| it.contains(&source));
+        it.kind == Kind::Address && is_changed && source.is_none_or(gives_source)
+            || wanted.vrf.is_some() && it.vrf == wanted.vrf
     })
 }
 
@@ -241,7 +241,11 @@ fn status(
     if after.verdict == Verdict::Delivered {
         return (Status::Kept, None);
     } else if fails(after) {
-        return (broken(before, is_policy), after.fault.clone().or(doubt));
+        // It may have gone on through a router that is not in the inventory.
+        let stops = |it: &Judgement| it.ends.iter().any(|it| *it > Verdict::Unknown);
+        let is_new = stops(after) && before.is_some_and(|it| !stops(it));
+        let status = if is_new { Status::Broken } else { broken(before, is_policy) };
+        return (status, after.fault.clone().or(doubt));
     }
     let Some(before) = working else {
         // Nothing that was in its way is left, as far as it can be followed.

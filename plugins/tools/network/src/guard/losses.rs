@@ -75,11 +75,6 @@ impl<'a> Loss<'a> {
     }
 }
 
-/// Whether a device has lost its route to a prefix.
-pub fn has_lost(losses: &[Loss], device: &str, prefix: IpNet) -> bool {
-    losses.iter().any(|it| it.device == device && it.prefixes().binary_search(&prefix).is_ok())
-}
-
 pub fn between<'a>(baseline: &'a Baseline, readings: &Readings, watch: &Watch) -> Vec<Loss<'a>> {
     let (before, after) = (Hops::new(&baseline.readings, baseline), Hops::new(readings, baseline));
     let mut losses = Vec::new();

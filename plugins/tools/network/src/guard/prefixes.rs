@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use ipnet::IpNet;
 
+use super::altered::Kind;
 use super::declared::parse_prefix;
 use super::hops::Hops;
 use super::reading::Reading;
@@ -153,9 +154,8 @@ impl<'a> Comparison<'a> {
             return has_parts && !takes_address;
         }
         let mut origins =
-            self.altered.iter().flat_map(|it| it.lines()).filter(|it| it.is(&["origin"]));
-        let is_announced = origins
-            .any(|it| it.is_set && it.values.iter().any(|it| parse_prefix(it) == Some(prefix)));
+            self.altered.iter().flat_map(|it| it.lines()).filter(|it| it.kind == Kind::Origin);
+        let is_announced = origins.any(|it| it.is_set && it.prefix() == Some(prefix));
         let mut unused = NEVER_ROUTED.into_iter().filter_map(parse_prefix);
         has_parts || !takes_address && (is_announced || unused.any(|it| it.contains(&prefix)))
     }

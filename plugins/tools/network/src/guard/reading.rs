@@ -9,6 +9,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
+use super::altered::Alteration;
+use super::declared::parse_prefix;
 use super::routes::Routes;
 use crate::trace::{ADDRESSES, Address, is_link_local};
 
@@ -303,6 +305,25 @@ impl Session {
         self.protocol == other.protocol
             && self.peer.as_deref() == Some(device)
             && !is_other(self.local_address, other.ip())
+    }
+
+    /// Whether a line is about it: by its protocol, interface and peer, as far as the line names them.
+    pub fn is_subject_of(&self, line: &Alteration) -> bool {
+        let is_its_port = |port: &str| {
+            line.is_on(port) || port.rsplit_once('.').is_some_and(|it| line.is_on(it.0))
+        };
+        let is_its_peer = |peer: &String| match (parse_prefix(peer), self.ip()) {
+            (Some(range), Some(address)) => range.contains(&address),
+            _ => Some(peer) == self.address.as_ref(),
+        };
+        let is_its_protocol = match line.protocol {
+            Some(_) => line.is_about(self.table(), &self.vrf, self.protocol == "ospfv3"),
+            // BGP has no settings on an interface.
+            None => line.interface.is_none() || !self.is_bgp(),
+        };
+        is_its_protocol
+            && (line.interface.is_none() || self.interface.as_deref().is_some_and(is_its_port))
+            && (line.peers.is_empty() || line.peers.iter().any(is_its_peer))
     }
 
     /// It tells the session from the others of its device.

@@ -93,14 +93,14 @@ pub fn verdict(case: &Case, Settled { round, seconds }: &Settled) -> Verdict {
             told.push(loss_words(case, &round.undeclared));
         }
         let declare = suggested.as_ref().filter(|_| undoes_losses);
-        told.extend(declare.map(|it| format!("If that was meant, declare it in a plan: \"expect_loss\": {it}")));
+        told.extend(declare.map(|it| format!("If that was meant, declare it to plan_change: \"expect_loss\": {it}")));
         let hint = match (has_flow, declare, watch.is_plan) {
             (true, ..) => "Change the lines so that the flow is delivered. No declaration excuses a kept flow.",
             (_, None, _) => "Change the lines, or ask someone whose scope has all that is affected.",
             (_, _, true) => "Change the lines, or plan again with impact.expect_loss as expect_loss.",
             (_, _, false) => "Change the lines, or use plan_change with impact.expect_loss as expect_loss.",
         };
-        Harm { message: told.join(" "), hint: hint.to_owned() }
+        Harm { message: told.join(" ").trim_end_matches('.').to_owned(), hint: hint.to_owned() }
     });
     Verdict { impact, harm }
 }

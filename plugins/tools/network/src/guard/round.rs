@@ -5,6 +5,7 @@ use std::time::Instant;
 use netsluice_sdk::Result;
 use netsluice_sdk::host::facts::Snapshot;
 
+use super::altered::Kind;
 use super::compare::Case;
 use super::cover::Cover;
 use super::flows::{Outcome, Status};
@@ -149,6 +150,6 @@ fn is_churn(case: &Case, loss: &Loss) -> bool {
     };
     size >= LARGE_TABLE
         && list.len() <= size / CHURN
-        && !case.watch.lines().any(|it| it.is(&["import", "export"]))
+        && !case.watch.lines().any(|it| matches!(it.kind, Kind::Import | Kind::Export))
         && list.iter().copied().all(is_foreign)
 }

@@ -7,7 +7,7 @@ use netsluice_sdk::Result;
 use super::compare::Case;
 use super::losses::What;
 use super::round::{Round, delay_sec};
-use super::slow::{Vigil, patience_sec};
+use super::slow::{Vigil, may_reset_ospf, patience_sec};
 
 /// For what follows from a loss to show.
 const QUIET_SEC: f64 = 2.0;
@@ -40,8 +40,8 @@ impl Limits {
         }
         let (wait, hold) = (f64::from(watch.wait_sec), f64::from(watch.hold_sec));
         let patience = patience_sec(case.baseline, watch);
-        let resets_ospf = watch.devices.iter().any(|it| it.may_upset("ospf"));
-        let forming = if resets_ospf && patience > 0.0 { wait.max(FORMING_SEC) } else { wait };
+        let forming =
+            if may_reset_ospf(case.baseline, watch) { wait.max(FORMING_SEC) } else { wait };
         Self { wait, hold, patience, forming }
     }
 

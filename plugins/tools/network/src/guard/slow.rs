@@ -6,12 +6,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use netsluice_sdk::Result;
 use netsluice_sdk::host::facts::Snapshot;
 
+use super::altered::{Alteration, Kind};
 use super::baseline::{Baseline, now_sec};
 use super::compare::Case;
-use super::declared::names_port;
+
 use super::losses::{Loss, What};
 use super::reading::{Reading, Readings, Session};
-use super::watch::{Line, Watch};
+use super::watch::Watch;
 use crate::diagnose::{End, Obstacle, bgp_filter, obstacles, ospf_filter};
 use crate::finding::Finding;
 use crate::trace::is_link_local;
@@ -59,7 +60,7 @@ fn exposed<'a>(
 ) -> impl Iterator<Item = (&'a str, &'a Session)> {
     watch.devices.iter().flat_map(|altered| {
         let all = baseline.readings.get(&altered.device).into_iter().flat_map(Reading::working);
-        all.filter(|it| altered.may_upset(&it.protocol)).map(|it| (&*altered.device, it))
+        all.filter(|it| altered.may_upset(it)).map(|it| (&*altered.device, it))
     })
 }
 
@@ -75,6 +76,10 @@ fn ends<'a>(
 /// The devices at the ends of the sessions that the change may doom.
 pub fn at_risk(baseline: &Baseline, watch: &Watch) -> Vec<String> {
     ends(baseline, exposed(baseline, watch))
+}
+
+pub fn may_reset_ospf(baseline: &Baseline, watch: &Watch) -> bool {
+    exposed(baseline, watch).any(|(_, it)| it.table() == "ospf")
 }
 
 /// The longest that a doubt is worth waiting for.
@@ -158,9 +163,16 @@ impl Vigil {
             let is_overdue = shows_timer
                 && old.hold_sec == now.hold_sec
                 && overdue.is_some_and(|it| moment.started_sec >= it);
+            let misses_routes = |it: &Loss| {
+                !it.prefixes().is_empty()
+                    && (it.device == device || old.peer.as_deref() == Some(it.device))
+            };
+            let is_idle =
+                cause.as_ref().is_some_and(stops_routes) && losses.iter().any(misses_routes);
             let fatal = cause.as_ref().filter(|it| is_fatal(it));
             let state = match fatal {
                 Some(fatal) if is_latent(fatal) => Some("still up, but could not come up again"),
+                _ if is_idle => Some("still up, but carries no routes"),
                 _ if is_heard => None,
                 Some(_) => Some("still up, but will time out"),
                 None => is_overdue.then_some("still up, but its peer is no longer heard"),
@@ -194,23 +206,10 @@ impl Vigil {
 }
 
 /// For settings that the tables do not show, such as a key that the device has hashed.
-fn upsets(line: &Line, session: &Session) -> bool {
-    let is_key = line.is(&["other"]) && session.may_have_key && line.line.contains("key");
-    let is_its_port = |given: &str| {
-        let port = session.interface.as_deref();
-        port.is_some_and(|it| names_port(given, it) || it.strip_suffix(".0") == Some(given))
-    };
-    (line.is(&["session"]) || is_key)
-        && line.is_of(&session.protocol)
-        && line
-            .interface
-            .as_deref()
-            .is_none_or(|it| is_its_port(it) && (!session.is_bgp() || line.protocol.is_some()))
-        && (line.peers.is_empty()
-            || line
-                .peers
-                .iter()
-                .any(|it| session.address.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(it))))
+fn upsets(line: &Alteration, session: &Session) -> bool {
+    let is_key = || session.may_have_key && line.to_string().contains("key");
+    (line.kind == Kind::Session || line.kind == Kind::Other && is_key())
+        && session.is_subject_of(line)
 }
 
 fn stops(obstacle: &Obstacle, device: &str, session: &Session) -> bool {
@@ -234,6 +233,11 @@ fn stops(obstacle: &Obstacle, device: &str, session: &Session) -> bool {
 fn is_fatal(cause: &Finding) -> bool {
     !["isis_family_mismatch", "isis_metric_style_mismatch"].contains(&&*cause.kind)
         && !cause.message.contains("key id")
+}
+
+/// An adjacency may form in spite of it, and yet not be used.
+fn stops_routes(cause: &Finding) -> bool {
+    ["network_type", "metric_style", "family"].iter().any(|it| cause.kind.contains(it))
 }
 
 /// Hellos and keepalives go on in spite of it.

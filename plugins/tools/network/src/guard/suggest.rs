@@ -6,6 +6,7 @@ use super::compare::Case;
 use super::cover::Cover;
 use super::declared::{Declared, MAX_ENTRIES, OURSELVES, Target, peer_of};
 use super::losses::{Loss, What};
+use super::prefixes::Fate;
 use super::reading::Readings;
 use super::routes::summarised;
 
@@ -16,6 +17,17 @@ const MAX_OF_A_KIND: usize = 8;
 pub fn declarations(case: &Case, losses: &[Loss], after: &Readings) -> Option<Vec<Declared>> {
     let mut declared = case.declared.clone();
     let is_visible = |it: &Loss| case.sight.sees(it.device);
+    // These drop packets in silence, and so may be why a session is lost.
+    let is_trap = |it: &&Loss| {
+        let is_typed = |fate| matches!(fate, Fate::CutOut | Fate::Taken | Fate::NotForwarded);
+        matches!(it.what, What::Prefixes { fate, .. } if is_typed(fate))
+    };
+    for loss in losses.iter().filter(is_trap).filter(|it| case.watch.changes(it.device)) {
+        let [_, open] = Cover::new(case, &declared, losses, after).split(loss);
+        let list = open.map_or(Vec::new(), |it| it.prefixes().to_vec());
+        let short = summarised(list, MAX_OF_A_KIND).into_iter();
+        declared.extend(short.map(|it| Declared::new(loss.device, Target::Prefix(it))));
+    }
     while declared.len() < MAX_ENTRIES {
         let cover = Cover::new(case, &declared, losses, after);
         let whole = losses.iter().filter(|it| it.prefixes().is_empty() && it.excuse.is_none());

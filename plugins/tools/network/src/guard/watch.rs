@@ -6,7 +6,10 @@ use netsluice_sdk::Result;
 use netsluice_sdk::host::facts::Snapshot;
 use serde::Deserialize;
 
+use super::altered::Kind::*;
+use super::altered::{Alteration, Kind};
 use super::declared::Entry;
+use super::reading::Session;
 use crate::finding::Finding;
 use crate::trace::Wanted;
 
@@ -26,21 +29,7 @@ pub struct Watch {
 pub struct Altered {
     pub device: String,
     /// `None` if they cannot be told.
-    alterations: Option<Vec<Line>>,
-}
-
-/// What the comparison needs to know of an alteration.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Line {
-    pub line: String,
-    pub kind: String,
-    pub is_set: bool,
-    pub values: Vec<String>,
-    pub interface: Option<String>,
-    pub protocol: Option<String>,
-    pub peers: Vec<String>,
-    pub applied_by: Option<String>,
+    alterations: Option<Vec<Alteration>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -79,53 +68,39 @@ impl Watch {
         !self.is_plan && self.losses != Losses::Undone && !self.has_flows()
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+    pub fn lines(&self) -> impl Iterator<Item = &Alteration> {
         self.devices.iter().flat_map(Altered::lines)
     }
 }
 
 impl Altered {
-    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+    pub fn lines(&self) -> impl Iterator<Item = &Alteration> {
         self.alterations.iter().flatten()
     }
 
-    /// Whether a line passes the test, or nothing is known of one.
-    fn may(&self, test: impl Fn(&Line) -> bool) -> bool {
-        self.alterations.is_none() || self.lines().any(|it| it.is(&["other"]) || test(it))
+    /// Whether a line passes the test, or nothing is known of what the lines do.
+    fn may(&self, test: impl Fn(&Alteration) -> bool) -> bool {
+        self.alterations.is_none() || self.lines().any(test)
     }
 
     pub fn may_filter_packets(&self) -> bool {
-        self.may(|it| it.is(&["filter_binding", "control_filter"]))
+        self.may(|it| {
+            matches!(it.kind, Other | FilterBinding | ControlFilter) && it.protocol.is_none()
+        })
     }
 
     /// Whether routes may be refused or withdrawn.
     pub fn may_filter_routes(&self) -> bool {
-        self.may(|it| {
-            it.is(&["import", "export"])
-                || it.is(&["origin"]) && (!it.is_set || it.applied_by.is_some())
-        })
+        self.may(|it| matches!(it.kind, Other | Import | Export | Origin) && !it.is_harmless())
     }
 
-    /// Whether a session of the protocol may be doomed, and yet stay up for a while.
-    pub fn may_upset(&self, protocol: &str) -> bool {
-        let own = ["session", "passive", "circuit", "process", "neighbor"];
-        self.may(|it| {
-            it.is(&own) && it.is_of(protocol) || protocol != "bgp" && it.is(&["link", "address"])
-        })
-    }
-}
-
-impl Line {
-    pub fn is(&self, kinds: &[&str]) -> bool {
-        kinds.contains(&&*self.kind)
-    }
-
-    /// A line that names no protocol may serve any. The versions of OSPF are not told apart.
-    pub fn is_of(&self, protocol: &str) -> bool {
-        let family = |name: &str| name.chars().filter(char::is_ascii_alphabetic).take(3).collect();
-        self.protocol.as_deref().is_none_or(|own| {
-            let (own, other): (String, String) = (family(own), family(protocol));
-            own.eq_ignore_ascii_case(&other)
+    /// Whether the session may be doomed, and yet stay up for a while.
+    pub fn may_upset(&self, session: &Session) -> bool {
+        self.may(|it| match it.kind {
+            Other | Kind::Session | Passive | Circuit | Process | Neighbor | Link | Address => {
+                session.is_subject_of(it)
+            }
+            _ => false,
         })
     }
 }

@@ -205,7 +205,7 @@ fn prefix_of(word: &str) -> Option<IpNet> {
     }
 }
 
-fn is_same_interface(typed: &str, full: &str) -> bool {
+pub fn is_same_interface(typed: &str, full: &str) -> bool {
     let [(typed, number), (full, own_number)] = [typed, full]
         .map(|it| it.split_at(it.find(|c: char| c.is_ascii_digit()).unwrap_or(it.len())));
     // Only names with a capital are ever abbreviated: `e1` and `eth1` are two ports of one kernel.
