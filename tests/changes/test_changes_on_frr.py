@@ -66,7 +66,7 @@ def test_a_forbidden_line_is_known_by_how_the_router_shows_it(frr, agent, server
 
 
 def test_the_manuals_check_needs_the_session_to_be_established(server):
-    example = json.loads((ROOT / "docs/changes.md").read_text().split("```json")[1].split("```")[0])
+    example = json.loads((ROOT / "docs/plans.md").read_text().split("```json")[2].split("```")[0])
     checks = json.loads(json.dumps(example["checks"]).replace("10.0.1.2", PEER))
     for line, outcome in [(f"neighbor {PEER} description x", "applied"), (f"no neighbor {PEER}", "restored")]:
         lines = ["router bgp 65001", line]
