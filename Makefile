@@ -47,6 +47,8 @@ end-to-end: setup compiled-plugins
 	pytest --numprocesses 4
 
 thorough: end-to-end
+	scripts/install-labs.sh postgresql redis-server dbus gnome-keyring libsecret-tools
+	scripts/install-vault.sh $(VENV)
 	pytest -m thorough --ignore tests/python/test_install.py
 	cargo test $(EMBEDDINGS) -- --include-ignored
 
@@ -90,6 +92,7 @@ $(VENV)/installed: requirements-dev.txt pyproject.toml
 	$(PYTHON) -m pip install --quiet --requirement requirements-dev.txt
 	$(PYTHON) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"])' \
 		| xargs $(PYTHON) -m pip install --quiet --no-compile
+	$(PYTHON) -m pip install --quiet --no-compile --no-deps genie.libs.sdk==26.9
 	touch $@
 
 tests/node/node_modules/.installed: tests/node/package-lock.json | $(VENV)/installed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import ROOT
 from scripting import TOOL, passes, run, script, verdict
-from verdicts import RECORDED, SCRIPTS, verdicts
+from verdicts import JOB, RECORDED, SCRIPTS, verdicts
 
 POLICY = "cli_policy: {allowed_config: ['interface *', 'description *']}"
 
@@ -13,7 +13,7 @@ POLICY = "cli_policy: {allowed_config: ['interface *', 'description *']}"
 def test_every_section_gets_the_verdict_of_real_pyats(agent):
     server = agent("--max-result-bytes", 0)
     ours = {path.stem: verdicts(server.ok(TOOL, test_script_content=path.read_text())["report"]) for path in SCRIPTS}
-    assert ours == json.loads(RECORDED.read_text())
+    assert ours == {name: lines for name, lines in json.loads(RECORDED.read_text()).items() if name != JOB.stem}
 
 
 def test_a_failure_completes_and_leaves_its_files(agent, tmp_path):
@@ -26,7 +26,7 @@ def test_a_failure_completes_and_leaves_its_files(agent, tmp_path):
 
 def test_a_script_that_cannot_run_is_an_error_naming_the_cause(agent):
     server = agent()
-    for source, cause in [("def (", "line 1"), ("import requests", "requests"), ("x = 1", "Testcase"), (" ", "empty")]:
+    for source, cause in [("def (", "line 1"), ("import pandas", "pandas"), ("x = 1", "Testcase"), (" ", "empty")]:
         assert cause in server.fails("INVALID_ARGUMENT", TOOL, test_script_content=source)["message"]
 
 

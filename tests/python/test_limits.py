@@ -33,12 +33,13 @@ def test_output_disk_and_memory_are_limited(agent):
 def test_a_script_has_no_files_environment_sockets_or_processes(agent, tmp_path):
     private = tmp_path / "private.txt"
     private.write_text("private")
-    server = agent(LAB_PASSWORD="private")
+    server = agent(LAB_PASSWORD="private", LAB_NOTE="private")
+    passes(server, "import os; assert os.environ['LAB_PASSWORD'] == '***REDACTED***'")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         for body in [
             f"open({str(private)!r}).read()",
             f"open({str(tmp_path / 'new.txt')!r}, 'w')",
-            "import json, os; os.environ['LAB_PASSWORD']",
+            "import json, os; os.environ['LAB_NOTE']",
             f"import socket; socket.create_connection({listener.getsockname()!r})",
             "import subprocess; subprocess.run(['true'])",
             "import robot; open(robot.__file__, 'ab')",
@@ -57,7 +58,7 @@ def test_a_script_finds_no_password_and_sends_no_write(agent, simulator):
     server = agent(testbed=lab.testbed)
     looked = passes(server, "device = testbed.devices['r1']; print(vars(device), device.execute('show run'))")
     assert "hostname r1" in looked["stdout"] and "Planted" not in json.dumps(looked)
-    assert "cannot read" in verdict(run(server, "testbed.devices['r1'].credentials"))["reason"]
+    passes(server, "assert testbed.devices['r1'].credentials.default.password.plaintext == '***REDACTED***'")
     for command in ["reload", "show clock\\nconfigure terminal"]:
         assert "COMMAND_DENIED" in verdict(run(server, f"testbed.devices['r1'].execute('{command}')"))["reason"]
     assert not {"reload", "configure terminal"} & set(lab.received("r1"))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 SCRIPTS = sorted(Path(__file__).with_name("aetest").glob("*.py"))
+JOB = Path(__file__).with_name("aetest") / "project/job/job.py"
 RECORDED = Path(__file__).with_name("aetest") / "verdicts.json"
 
 
@@ -19,4 +20,9 @@ def verdicts(results):
 
     report = results["report"]
     summary = " ".join(f"{key}={value:g}" for key, value in sorted(report["summary"].items()))
-    return [*lines(report["tasks"][0]["sections"], ""), summary]
+    tasks = report["tasks"]
+    labels = [f"{task['id']} / " if len(tasks) > 1 else "" for task in tasks]
+    return [
+        *(line for task, label in zip(tasks, labels, strict=True) for line in lines(task.get("sections"), label)),
+        summary,
+    ]

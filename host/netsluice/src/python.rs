@@ -18,13 +18,17 @@ use crate::Result;
 const MOUNT: &str = "python";
 const LANDMARK: &str = "genie/libs/parser";
 /// The distributions whose versions decide whether a prepared folder is still good.
-const DISTRIBUTIONS: [&str; 5] = ["genie", "robotframework", "netaddr", "packaging", "xmltodict"];
+const DISTRIBUTIONS: &str = "genie jinja2 markdown_it_py markupsafe mdurl netaddr packaging \
+    prettytable pygments pyyaml rich robotframework tabulate textfsm wcwidth xmltodict";
+/// Names a folder of further pure-Python packages.
+const MORE_PACKAGES: &str = "NETSLUICE_PYTHON_PATH";
 /// Lets a client's first requests have the processors to themselves.
 const HEAD_START: Duration = Duration::from_secs(1);
 
 pub struct Python {
     pub component: Bundled,
     pub packages: Mount,
+    more_packages: Option<Mount>,
 }
 
 impl Python {
@@ -39,12 +43,24 @@ impl Python {
         let host = cache.folder("python")?.join(name);
         let packages =
             Mount { host, guest: "/packages".to_owned(), writable: false, source: Some(source) };
-        Ok(Some(Self { component, packages }))
+        Ok(Some(Self { component, packages, more_packages: more_packages()? }))
     }
 
     pub fn mounts(&self) -> HashMap<String, Vec<Mount>> {
-        HashMap::from([(MOUNT.to_owned(), vec![self.packages.clone()])])
+        let mounts = [&self.packages].into_iter().chain(&self.more_packages);
+        HashMap::from([(MOUNT.to_owned(), mounts.cloned().collect())])
     }
+}
+
+fn more_packages() -> Result<Option<Mount>> {
+    let Some(host) = env::var_os(MORE_PACKAGES).filter(|it| !it.is_empty()).map(PathBuf::from)
+    else {
+        return Ok(None);
+    };
+    if !host.is_dir() {
+        return Err(format!("{MORE_PACKAGES}: {} is not a folder", host.display()).into());
+    }
+    Ok(Some(Mount { host, guest: "/more-packages".to_owned(), writable: false, source: None }))
 }
 
 fn component() -> Result<Option<Bundled>> {
@@ -85,7 +101,9 @@ fn versions_in(site_packages: &Path) -> Result<u64> {
     let mut names: Vec<_> =
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.retain(|name| {
-        name.ends_with(".dist-info") && DISTRIBUTIONS.iter().any(|known| name.starts_with(known))
+        let name = name.to_lowercase();
+        name.ends_with(".dist-info")
+            && DISTRIBUTIONS.split_whitespace().any(|known| name.starts_with(known))
     });
     names.sort();
     Ok(hash_of(names))

@@ -9,12 +9,12 @@ from typing import Any
 from componentize_py_types import Err
 from sandbox import packages, parsing, stdlib
 from sandbox.encoding import to_json
-from sandbox.languages import aetest, learn, robot
+from sandbox.languages import aetest, api, learn, robot
 from unicon.core.errors import HostError
 from wit_world.exports import parse_output
 from wit_world.imports.types import Error
 
-_LANGUAGES = {"aetest": aetest.run, "learn": learn.run, "robot": robot.run}
+_LANGUAGES = {"aetest": aetest.run, "api": api.run, "learn": learn.run, "robot": robot.run}
 
 
 class ParseOutput:
@@ -55,9 +55,12 @@ def _transcript(question: Any, follow_ups: list[Any]) -> parsing.Transcript:
     return parsing.Transcript(question.os, question.platform, question.model, outputs)
 
 
+importlib.import_module("dotenv")
 for _package in map(importlib.import_module, ("genie", "pyats", "unicon")):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
         importlib.import_module(_module.name)
+# `ats` is the older name of `pyats`.
+sys.modules.update({name[2:]: module for name, module in sys.modules.items() if name.partition(".")[0] == "pyats"})
 stdlib.embed()
 # A script that is stopped cannot flush, and its last lines say where it was.
 for _stream in (sys.stdout, sys.stderr):

@@ -55,3 +55,8 @@ pub fn is_writable_by_owner_alone(path: &Path) -> io::Result<bool> {
     let metadata = path.metadata()?;
     Ok(metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0)
 }
+
+/// Whether the mode keeps everyone else out.
+pub fn is_for_owner_alone(metadata: &std::fs::Metadata) -> bool {
+    metadata.mode() & 0o077 == 0
+}

@@ -8,11 +8,14 @@ from typing import Any
 
 from componentize_py_types import Err
 from unicon.core.errors import BY_CODE, HostError, SubCommandFailure
-from wit_world.imports import artifacts, cli, facts, inventory, query, scripts, tools
+from wit_world.imports import artifacts, cli, facts, inventory, query, scripts, storage, tools
 
 from .encoding import to_json
 
 _CONFIGURE_TOOL = "pyats_configure_device"
+
+changes: list[dict[str, Any]] = []
+"""What the change tool said of each change so far."""
 
 
 @cache
@@ -41,12 +44,11 @@ def connect(name: str) -> None:
 
 
 def read(name: str, command: str, timeout: float | None) -> str:
-    options = cli.ReadOptions(False, min(max(math.ceil(float(timeout)), 1), 3600) if timeout else None, 1)
-    return str(_ask(_open(name).read, command, options).output.value)
+    return str(_ask(_open(name).read, command, cli.ReadOptions(False, _seconds(timeout), 1)).output.value)
 
 
-def read_parsed(name: str, command: str) -> Any:
-    output = _ask(_open(name).read, command, cli.ReadOptions(True, None, 1)).output
+def read_parsed(name: str, command: str, timeout: float | None) -> Any:
+    output = _ask(_open(name).read, command, cli.ReadOptions(True, _seconds(timeout), 1)).output
     if not isinstance(output, cli.Output_Parsed):
         raise SubCommandFailure(f"no parser understands {command!r} on {name}", "UNSUPPORTED")
     return json.loads(output.value.value)
@@ -72,7 +74,8 @@ def configure(name: str, lines: str) -> str:
     (result,) = tools.call([tools.ToolCall(_CONFIGURE_TOOL, arguments)])
     if isinstance(result, Err):
         raise _failure(result.value)
-    return str(json.loads(result.value).get("output", ""))
+    changes.append(json.loads(result.value))
+    return str(changes[-1].get("output", ""))
 
 
 def reserve(names: list[str]) -> None:
@@ -84,12 +87,25 @@ def save(name: str, contents: bytes) -> str | None:
     return path
 
 
+def store(key: str, text: str) -> None:
+    _ask(storage.put, key, text)
+
+
+def stored(key: str) -> str | None:
+    text: str | None = _ask(storage.get, key)
+    return text
+
+
 def dq(document: object, chain: str) -> Any:
     return json.loads(_ask(query.dq, to_json(document), chain))
 
 
 def diff(before: object, after: object, **options: object) -> Any:
     return json.loads(_ask(query.diff, to_json(before), to_json(after), to_json(options)))
+
+
+def _seconds(timeout: float | None) -> int | None:
+    return min(max(math.ceil(float(timeout)), 1), 3600) if timeout else None
 
 
 @cache

@@ -1,5 +1,6 @@
 """What the Robot keyword libraries share."""
 
+import importlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -18,10 +19,15 @@ def keyword(name: str) -> Callable[[T], T]:
     return mark
 
 
+def builtin() -> Any:
+    """Robot's own library. Robot is not there when the component is built."""
+    return importlib.import_module("robot.libraries.BuiltIn").BuiltIn()
+
+
 def device_named(name: str) -> Device:
     device: Device = loader.load().devices[name.strip()]
     return device
 
 
 def devices_named(names: str) -> list[Device]:
-    return [device_named(name) for name in names.split(";")]
+    return [device_named(name) for name in names.split(";") if name.strip()] or [device_named(names)]

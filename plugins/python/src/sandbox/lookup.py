@@ -11,6 +11,8 @@ from typing import Any
 from genie.abstract import Lookup
 from genie.abstract.package import AbstractTree
 
+from .absent import NotOffered
+
 
 class UnknownFeature(LookupError):
     pass
@@ -37,6 +39,18 @@ def find_model(feature: str, device: object, revision: str | None = None) -> Any
         choice = f"its features are {', '.join(usable)}" if usable else "it has no models for that os"
         raise UnknownFeature(f"Genie cannot learn {feature!r} on {tokens.get('os')}; {choice}")
     return usable[feature].load_ptr()
+
+
+def api_names() -> list[str]:
+    return list(_apis())
+
+
+def find_api(name: str, device: object) -> Any:
+    """The function of Genie's SDK that suits the device, or `None`."""
+    if name not in _apis():
+        return None
+    found = next(_apis().iter_lookup(Lookup.tokens_from_device(device, AbstractTree.order), name), None)
+    return found and found.load_ptr()
 
 
 @lru_cache(maxsize=4096)
@@ -92,6 +106,18 @@ def _commands() -> AbstractTree:
 
 @cache
 def _models() -> AbstractTree:
-    package = importlib.import_module("genie.libs.ops")
-    index = Path(package.__path__[0], "ops.json").read_bytes()
-    return AbstractTree.from_json(json.loads(index), package.__name__)
+    return _index("genie.libs.ops", "ops.json")
+
+
+@cache
+def _apis() -> AbstractTree:
+    try:
+        return _index("genie.libs.sdk.apis", "apis.json")
+    except FileNotFoundError:
+        cure = "install it beside netsluice with `pip install --no-deps genie.libs.sdk==26.9`"
+        raise NotOffered(f"device.api needs Genie's SDK; {cure}") from None
+
+
+def _index(package: str, name: str) -> AbstractTree:
+    index = Path(importlib.import_module(package).__path__[0], name).read_bytes()
+    return AbstractTree.from_json(json.loads(index), package)

@@ -18,22 +18,39 @@ from . import files
 INSTALLED = Path("/installed")
 """The environment's site-packages. Only `prepare` is given it."""
 PREPARED = Path("/packages")
+MORE = Path("/more-packages")
+"""The operator's own, if there are any."""
+SDK = PREPARED / "genie/libs/sdk"
 
 _NEEDED = ["genie/libs/parser", "genie/libs/ops", "robot", "netaddr", "packaging", "xmltodict"]
-_INDEXES = ["parsers.json", "ops.json"]
+# Only scripts import these, so all else works without them.
+_OFFERED = """
+jinja2 markdown_it markupsafe mdurl prettytable pygments rich tabulate textfsm wcwidth yaml
+genie/libs/sdk/__init__ genie/libs/sdk/apis genie/libs/sdk/genie_yamls genie/libs/sdk/libs/utils
+""".split()  # noqa: SIM905
+_INDEXES = ["parsers.json", "ops.json", "apis.json"]
+_NATIVE = (".so", ".pyd", ".c", ".pyi")
 
 
 @cache
 def use() -> None:
     sys.dont_write_bytecode = True
-    sys.path[:] = [str(PREPARED)]
+    sys.path[:] = [str(PREPARED), str(MORE)]
     genie.libs.__path__[:] = [str(PREPARED / "genie/libs")]
+
+
+def prefer_real_sdk() -> None:
+    """Our few helpers of that name give way to Genie's SDK, if it is installed."""
+    if SDK.is_dir():
+        for name in [name for name in sys.modules if name.startswith("genie.libs.sdk")]:
+            del sys.modules[name]
+        vars(genie.libs).pop("sdk", None)
 
 
 def prepare() -> None:
     """Writes the packages as bytecode, without their tests, and with slim indexes."""
     warnings.simplefilter("ignore", SyntaxWarning)
-    for name in _NEEDED:
+    for name in _NEEDED + [name for name in _OFFERED if _is_installed(INSTALLED / name)]:
         for source in _files(INSTALLED / name):
             target = PREPARED / source.relative_to(INSTALLED)
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -42,9 +59,18 @@ def prepare() -> None:
                 target.with_suffix(".pyc").write_bytes(MAGIC_NUMBER + bytes(12) + marshal.dumps(code))
             elif source.name in _INDEXES:
                 target.write_text(json.dumps(pack(json.loads(source.read_bytes()))))
-            else:
+            elif source.suffix not in _NATIVE:
                 shutil.copyfile(source, target)
+    # Some packages look their own version up as they load.
+    for record in INSTALLED.glob("*.dist-info"):
+        if record.name.partition("-")[0].lower() in _OFFERED:
+            (PREPARED / record.name).mkdir()
+            shutil.copyfile(record / "METADATA", PREPARED / record.name / "METADATA")
     os.mkdir(files.FOLDER)
+
+
+def _is_installed(package: Path) -> bool:
+    return package.is_dir() or package.with_suffix(".py").is_file()
 
 
 def _files(package: Path) -> list[Path]:

@@ -13,6 +13,11 @@ def begin(source: str) -> None:
     _source = source
 
 
+def extend(source: str) -> None:
+    """Adds the text of a script that a job runs."""
+    begin(f"{_source or ''}\n{source}")
+
+
 def reserve(device: str) -> None:
     """The first call also takes every device that the script names.
 

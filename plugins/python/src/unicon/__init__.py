@@ -1,1 +1,3 @@
-"""The names of Unicon that scripts and parsers import. The host does its work."""
+from sandbox.absent import names_of
+
+Connection = names_of(__name__)("Connection")

@@ -17,6 +17,15 @@ struct Arguments {
     arguments: Map<String, Value>,
 }
 
+/// The audit record counts the files that came with a test, and does not keep their text.
+pub(super) fn leave_out_files(params: &mut Value) {
+    if let Some(files) = params.get_mut("files")
+        && let Some(count) = files.as_object().map(Map::len)
+    {
+        *files = count.into();
+    }
+}
+
 pub(super) async fn run(
     sandbox: &crate::Sandbox,
     plugin: &std::sync::Arc<Plugin>,

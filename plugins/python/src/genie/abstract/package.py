@@ -1,4 +1,4 @@
-"""The index of `parsers.json` and `ops.json`: for each name, a tree of ever more specific implementations."""
+"""The index of parsers, models or API functions: for each name, a tree of ever more specific implementations."""
 
 import importlib
 import json
@@ -51,7 +51,7 @@ class AbstractTree:
         """The implementations that suit the tokens, most specific first."""
         tree = self.trees[top]
         for node in _suitable(json.loads(tree) if isinstance(tree, str) else tree, tokens):
-            yield Implementation(f"{self.package}.{node['module_name']}", node["class"])
+            yield Implementation(f"{self.package}.{node['module_name']}", node.get("class", top))
 
 
 def pack(index: dict[str, Any]) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def _suitable(node: Node, tokens: Tokens) -> Iterator[Node]:
     for revision in sorted(revisions, key=int, reverse=True):
         if LATEST in wanted or revision in wanted:
             yield from _suitable(revisions[revision], tokens)
-    if "class" in node:
+    if "module_name" in node:
         yield node
 
 

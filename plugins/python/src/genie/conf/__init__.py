@@ -1,10 +1,13 @@
 """Genie's names for the testbed's classes. Its configuration objects are not offered."""
 
-from pyats.topology import Testbed
+from pyats.topology import Testbed, loader
 
 
 class Genie:
-    @staticmethod
-    def init(testbed: Testbed) -> Testbed:
+    testbed: Testbed | None = None
+
+    @classmethod
+    def init(cls, testbed: object = None) -> Testbed:
         """Every testbed here already has Genie's methods."""
-        return testbed
+        cls.testbed = loader.load(testbed)
+        return cls.testbed

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from sandbox.absent import names_of
+
 _RULE = re.compile(r"[\s\-=+_*|]*")
 
 
@@ -77,3 +79,6 @@ def _columns(headings: list[re.Pattern[str]], lines: list[str], right_justified:
     else:
         borders = [min(start for start, _ in column) for column in spans[1:]]
     return [slice(start, end) for start, end in zip([0, *borders], [*borders, None], strict=True)]
+
+
+__getattr__ = names_of(__name__)

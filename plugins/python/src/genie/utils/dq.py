@@ -1,10 +1,21 @@
 """Dq, which queries a nested dictionary. The host does the work; this gives keys their Python types back."""
 
+import ast
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from sandbox import host
 from sandbox.encoding import key_text
+
+_QUERIES = """
+contains not_contains contains_key_value not_contains_key_value value_operator sum_value_operator
+get_values count raw reconstruct
+""".split()  # noqa: SIM905
+
+
+class DictItem(NamedTuple):
+    path: tuple[Any, ...]
+    value: Any
 
 
 class Dq:
@@ -52,6 +63,27 @@ class Dq:
         document = Dq(output).reconstruct()
         return _with_keys_of(document, host.dq(document, query))
 
+    @staticmethod
+    def query_validator(query: str) -> bool:
+        """Whether the text is a chain of Dq's methods."""
+        try:
+            node = ast.parse(query.strip(), mode="eval").body
+        except (SyntaxError, ValueError):
+            return False
+        while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _QUERIES:
+            node = node.func.value
+        return isinstance(node, ast.Call) and ast.unparse(node.func) in _QUERIES
+
+    @property
+    def paths(self) -> list[DictItem]:
+        return list(self)
+
+    def __iter__(self) -> Iterator[DictItem]:
+        return _leaves(self._document, ())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.paths[index]
+
     def __len__(self) -> int:
         return self.count()
 
@@ -69,6 +101,14 @@ class QDict(dict[Any, Any]):
     @property
     def q(self) -> Dq:
         return Dq(self)
+
+
+def _leaves(tree: Any, path: tuple[Any, ...]) -> Iterator[DictItem]:
+    for key, branch in tree.items() if isinstance(tree, dict) else enumerate(tree):
+        if branch and isinstance(branch, (dict, list)):
+            yield from _leaves(branch, (*path, key))
+        else:
+            yield DictItem((*path, key), branch)
 
 
 def _with_keys_of(original: Any, part: Any) -> Any:

@@ -8,12 +8,15 @@ class Timeout:
         self.max_time = max_time
         self.interval = interval
         self._deadline = time.monotonic() + max_time
-        self._tried = False
+        self._is_try_owed = True
 
     def iterate(self) -> bool:
-        """Whether to try again. There is always one try."""
-        first, self._tried = not self._tried, True
-        return first or time.monotonic() < self._deadline
+        """Whether to try again. There is always one try, and one after a sleep that ends at the deadline."""
+        is_owed, self._is_try_owed = self._is_try_owed, False
+        return is_owed or time.monotonic() < self._deadline
 
     def sleep(self) -> None:
-        time.sleep(max(0.0, min(self.interval, self._deadline - time.monotonic())))
+        left = self._deadline - time.monotonic()
+        if left > 0:
+            time.sleep(min(self.interval, left))
+            self._is_try_owed = True

@@ -1,7 +1,6 @@
 """Repeats a section or test case, with other parameters each time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain, repeat, zip_longest
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,21 +17,22 @@ class Iteration(NamedTuple):
 
 
 class loop:
-    def __init__(self, generator: Any = None, **options: Any) -> None:
+    def __init__(self, /, *uids: Any, generator: Any = None, **options: Any) -> None:
+        self.arguments = uids
         self.generator = generator
         self.options = options
 
     def __call__(self, target: T) -> T:
         if self.generator:
-            marks_of(target).rounds = lambda _uid: iter(self.generator(loopee=target, **self.options))
+            marks_of(target).rounds = lambda _uid: iter(self.generator(target, *self.arguments, **self.options))
         else:
-            marks_of(target).rounds = partial(_rounds, **self.options)
+            marks_of(target).rounds = lambda uid: _rounds(uid, *self.arguments, **self.options)
         return target
 
     @classmethod
-    def mark(cls, target: object, **options: Any) -> None:
+    def mark(cls, target: object, /, *uids: Any, **options: Any) -> None:
         """Loops something that has yet to run."""
-        cls(**options)(target)
+        cls(*uids, **options)(target)
 
 
 def _rounds(

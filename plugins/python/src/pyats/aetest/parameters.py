@@ -5,9 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-given: dict[str, Any] = {}
-"""The script's arguments, which outrank its own `parameters`."""
-
 
 @dataclass
 class Parametrized:
@@ -37,4 +34,8 @@ def call_with(function: Callable[..., Any], parameters: Mapping[str, Any], reser
             elif callable(value):
                 value = value()
             arguments[name] = value
+    for name, argument in declared.items():
+        is_named = argument.kind in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY)
+        if is_named and argument.default is argument.empty and name not in arguments:
+            raise TypeError(f"no parameter is named {name!r}; give it in a job file, a datafile or the run's arguments")
     return function(**arguments)

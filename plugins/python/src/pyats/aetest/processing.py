@@ -1,6 +1,6 @@
 """Runs a section or container between its processors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from pyats.results import Blocked, Failed, Skipped
@@ -8,23 +8,13 @@ from pyats.results import Blocked, Failed, Skipped
 from .containers import TestItem
 from .marks import Marks, Processor
 from .parameters import call_with
-from .signals import Signal, Signals
-
-
-class ProcessorSignal(Signal):
-    """A processor's own result, which is rolled into that of its section."""
-
-
-class _RunningProcessor(Signals):
-    _signal = ProcessorSignal
-
-    def __init__(self, parameters: Mapping[str, Any]) -> None:
-        self.parameters = parameters
+from .processors.bases import BaseProcessor, ProcessorSignal
+from .signals import Signal
 
 
 def process(item: TestItem, body: Callable[[], Signal], marks: list[Marks], reserved: dict[str, Any]) -> Signal:
     """Whatever is raised along the way becomes the verdict."""
-    reserved = {**reserved, "section": item, "processor": _RunningProcessor(item.parameters)}
+    reserved = {**reserved, "section": item, "processor": BaseProcessor(item)}
 
     def call(processor: Processor, **more: object) -> Any:
         """Its answer, or the signal that it ended with."""
@@ -34,7 +24,13 @@ def process(item: TestItem, body: Callable[[], Signal], marks: list[Marks], rese
             return Signal.of(error)
 
     own_results: list[Signal] = []
-    for processor in (each for mark in marks for each in mark.pre):
+    contexts = [each(item) for mark in marks for each in mark.context]
+
+    def leave(*error: object) -> list[Any]:
+        leaving, contexts[:] = contexts[::-1], []
+        return [call(lambda context=context: context.__exit__(*error)) for context in leaving]
+
+    for processor in [*(each.__enter__ for each in contexts), *(each for mark in marks for each in mark.pre)]:
         answer = call(processor)
         if isinstance(answer, ProcessorSignal):
             own_results.append(answer)
@@ -50,18 +46,21 @@ def process(item: TestItem, body: Callable[[], Signal], marks: list[Marks], rese
         verdict = signal
     except BaseException as error:
         details = {"exc_type": type(error), "exc_value": error, "exc_traceback": error.__traceback__}
-        answers = [call(processor, **details) for mark in marks for processor in mark.exception]
+        answers = leave(*details.values())
+        answers += [call(processor, **details) for mark in marks for processor in mark.exception]
         signals = [answer for answer in answers if isinstance(answer, Signal)]
         verdict = signals[-1] if signals else Signal(item.result) if True in answers else Signal.of(error)
 
-    for processor in (each for mark in marks for each in mark.post):
-        item.result = verdict.result
+    exits = [lambda context=context: context.__exit__(None, None, None) for context in contexts[::-1]]
+    for processor in [*exits, *(each for mark in marks for each in mark.post)]:
+        item.result = verdict.result.clone(verdict.reason, verdict.data or None)
         answer = call(processor)
         if isinstance(answer, Signal) and (answer.cause or isinstance(answer, ProcessorSignal)):
             own_results.append(answer)
         elif isinstance(answer, Signal):
             verdict = answer
     for signal_of_processor in own_results:
-        if verdict.result + signal_of_processor.result is not verdict.result:
+        if verdict.result + signal_of_processor.result != verdict.result:
             verdict = signal_of_processor
+    item.result = verdict.result.clone(verdict.reason, verdict.data or None)
     return verdict

@@ -8,7 +8,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
 
-from pyats.results import Passed, TestResult
+from pyats.results import ALL, Passed, TestResult
 
 from .signals import Signal
 
@@ -30,6 +30,9 @@ class Record:
         """False for a try that was repeated."""
         self._started = self._stopped = time.time()
 
+    def restart_clock(self) -> None:
+        self._started = time.time()
+
     def begin(self, kind: str, uid: str, name: str | None = None) -> "Record":
         self.children.append(Record(kind, uid, name))
         log.info("Starting %s", self.children[-1])
@@ -40,17 +43,20 @@ class Record:
         if verdict.cause:
             log.error("%s", describe(verdict.cause))
         reason = f": {verdict.reason}" if verdict.reason else ""
-        log.info("The result of %s is => %s%s", self, verdict.result.name, reason)
+        log.info("The result of %s is => %s%s", self, verdict.result.name.upper(), reason)
 
     def rolled_up(self) -> TestResult:
         results = [child.verdict.result for child in self.children if child.counts]
         return sum(results[1:], results[0]) if results else Passed
 
     def summary(self) -> dict[str, float]:
-        results = [child.verdict.result for child in self.children if child.counts]
+        """Of a task's containers, or of those of all a job's tasks. A task that did not load counts as one."""
+        tasks = [self] if self.kind == "Task" else self.children
+        counted = [child for task in tasks for child in task.children or [task] * (not task.verdict.result)]
+        results = [child.verdict.result for child in counted if child.counts]
         counts = Counter(results)
-        rate = round(100 * sum(map(bool, results)) / len(results), 2) if results else 0.0
-        return {result.value: counts[result] for result in TestResult} | {"total": len(results), "success_rate": rate}
+        rate = round(100 * sum(result.is_success for result in results) / len(results), 2) if results else 0.0
+        return {result.value: counts[result] for result in ALL} | {"total": len(results), "success_rate": rate}
 
     def to_json(self) -> dict[str, Any]:
         data = json.loads(json.dumps(self.verdict.data, default=str, skipkeys=True))
@@ -71,10 +77,11 @@ class Record:
         return self.uid if self.name == self.uid else f"{self.uid}: {self.name}"
 
 
-def results_json(task: Record) -> dict[str, Any]:
-    described = task.to_json() | {"summary": task.summary()}
+def results_json(job: Record) -> dict[str, Any]:
+    described: dict[str, Any] = job.to_json() | {"summary": job.summary()}
+    tasks = [each | {"summary": task.summary()} for each, task in zip(described["sections"], job.children, strict=True)]
     shared = {key: described[key] for key in ("name", "starttime", "runtime", "summary", "result")}
-    return {"version": "3.4", "report": {"type": "TestSuite", **shared, "totaltasks": 1, "tasks": [described]}}
+    return {"version": "3.4", "report": {"type": "TestSuite", **shared, "totaltasks": len(tasks), "tasks": tasks}}
 
 
 def describe(error: BaseException) -> str:

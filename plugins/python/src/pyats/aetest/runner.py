@@ -1,31 +1,51 @@
 """Runs a loaded script: the order of things, and what a failure or a `goto` does to the rest."""
 
+import logging
+import random
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
 from typing import Any
 
+from sandbox import in_turn
+from sandbox.absent import NotOffered
+
 from pyats.results import Aborted, Blocked, Errored, Failed, Passed, Passx, Skipped
 
-from . import parameters
-from .containers import CommonCleanup, CommonSetup, Section, TestContainer, TestScript
-from .discovery import containers_in, kind_of, sections_in
+from . import parameters, runtime
+from .containers import CommonCleanup, CommonSetup, Section, Testcase, TestContainer, TestScript, sections_in, uid_of
+from .discovery import containers_in, kind_of
 from .marks import Marks, marks_of
 from .processing import process
 from .report import Record
 from .signals import Signal
-from .steps import StepFailure, Steps
+from .steps import Steps
 
 Attempt = Callable[[Record], Signal]
 
 
+@dataclass
+class Limits:
+    max_failures: int
+    """How many test cases may fail before the rest are blocked; 0 is any number."""
+    deadline: float | None
+    shuffle_seed: int | None
+
+
 class Runner:
-    def __init__(self, module: ModuleType) -> None:
+    def __init__(self, module: ModuleType, arguments: dict[str, Any], limits: Limits) -> None:
         own = getattr(module, "parameters", {})
         computed = {name: value for name, value in vars(module).items() if isinstance(value, parameters.Parametrized)}
-        self.script = TestScript(module, {**(own if isinstance(own, dict) else {}), **computed, **parameters.given})
+        self.script = TestScript(module, {**(own if isinstance(own, dict) else {}), **computed, **arguments})
         self.containers = containers_in(module)
+        self.limits = limits
+        if limits.shuffle_seed is not None:
+            logging.getLogger("pyats.aetest").info("Testcase randomization is enabled, seed: %s", limits.shuffle_seed)
+            cases = [each for each in self.containers if issubclass(each, Testcase)]
+            cases = random.Random(limits.shuffle_seed).sample(cases, len(cases))
+            self.containers = [cases.pop(0) if issubclass(each, Testcase) else each for each in self.containers]
         self.everywhere = Marks(**getattr(module, "global_processors", {}))
         self.jumps: list[str] = []
         self.passed_over = Blocked
@@ -33,20 +53,24 @@ class Runner:
         self.has_exited = False
 
     def run(self, task: Record) -> None:
-        obstacle = None
+        obstacle, failures = None, 0
         for container in self.containers:
             kind = kind_of(container)
-            uid = str(getattr(container, "uid", container.__name__))
-            for round_uid, values in self._rounds(task, container, uid):
+            if issubclass(container, Testcase) and runtime.groups and not runtime.groups(*container.groups):
+                continue
+            for round_uid, values in self._rounds(task, container, uid_of(container)):
                 if kind is CommonCleanup:
                     obstacle, self.jumps = None, [jump for jump in self.jumps if jump == "exit"]
                 attempt = partial(self._run_container, container, values)
                 verdict = self._record(task, kind.__name__, round_uid, marks_of(container), obstacle, attempt)
                 self.jumps = [jump for jump in self.jumps if jump in ("common_cleanup", "exit")]
-                if not verdict.result and kind is CommonSetup:
+                failures += kind is Testcase and verdict.result == Failed
+                if not verdict.result.is_success and kind is CommonSetup:
                     obstacle = "common_setup did not pass"
-                elif not verdict.result and getattr(container, "must_pass", False):
+                elif not verdict.result.is_success and getattr(container, "must_pass", False):
                     obstacle = f"{round_uid} must pass"
+                elif 0 < self.limits.max_failures <= failures:
+                    obstacle = "max_failures was reached"
                 self.script.result = task.rolled_up()
         task.end(Signal(task.rolled_up()))
 
@@ -67,7 +91,7 @@ class Runner:
                         return self._clean_up_and_jump(container, function, uid, record)
                 attempt = partial(self._run_section, container, function, values)
                 verdict = self._record(record, str(marks.kind), uid, marks, obstacle, attempt)
-                if not verdict.result and marks.kind == "SetupSection":
+                if not verdict.result.is_success and marks.kind == "SetupSection":
                     obstacle = "testcase setup did not pass"
                 container.result = record.rolled_up()
         if self.jumps[:1] == ["cleanup"] and not any(child.kind == "CleanupSection" for child in record.children):
@@ -82,20 +106,19 @@ class Runner:
         return Signal(record.rolled_up())
 
     def _run_section(self, container: TestContainer, function: Any, values: dict[str, Any], record: Record) -> Signal:
-        section, steps = Section(record.uid, container, values), Steps(record)
-        reserved = {"testscript": self.script, "section": section, "steps": steps}
+        section = Section(record.uid, container, values, function)
+        section.steps = Steps(record)
 
         def body() -> Signal:
             try:
-                parameters.call_with(function.__get__(container), section.parameters, reserved)
-            except StepFailure:
-                return Signal(steps.result)
-            return Signal(steps.result)
+                return section.run_function()
+            finally:
+                in_turn.run_waiting(daemons=False)
 
-        verdict = process(section, body, [self.everywhere, marks_of(function)], reserved)
+        verdict = process(section, body, [self.everywhere, marks_of(function)], section.reserved_parameters())
         if verdict.goto:
             self.jumps = verdict.goto
-            self.passed_over = Skipped if verdict.result is Passed else Blocked
+            self.passed_over = Skipped if verdict.result == Passed else Blocked
         return verdict
 
     def _rounds(self, parent: Record, target: object, uid: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -105,6 +128,12 @@ class Runner:
             for round_uid, values in rounds(uid) if rounds else [(uid, {})]:
                 if self.has_exited:
                     return
+                above = [] if parent.kind == "Task" else [parent.uid.partition(" [Retry ")[0]]
+                if runtime.uids and not runtime.uids(*above, round_uid):
+                    # pyATS reports a section that is not selected, and leaves a container out.
+                    if above:
+                        parent.begin(str(marks_of(target).kind), round_uid).end(Signal(Skipped, "not in `uids`"))
+                    continue
                 parent.uses[round_uid] += 1
                 if repeats := parent.uses[round_uid] - 1:
                     parent.begin("Section", f"{round_uid}_DUP{repeats}").end(Signal(Errored, "Duplicate Section ID"))
@@ -119,14 +148,14 @@ class Runner:
         record = parent.begin(kind, uid)
         verdict = self._reason_not_to_run(marks, obstacle) or _guarded(attempt, record)
         for retry in range(1, marks.retries + 1):
-            if verdict.result is not Failed:
+            if verdict.result != Failed:
                 break
             record.end(verdict)
             record.counts = False
             time.sleep(marks.retry_wait)
             record = parent.begin(kind, f"{uid} [Retry {retry}]")
             verdict = _guarded(attempt, record)
-            if verdict.result is Passed:
+            if verdict.result == Passed:
                 verdict = Signal(Passx)
         record.end(verdict)
         return verdict
@@ -135,6 +164,9 @@ class Runner:
         if self.jumps[:1] == ["exit"]:
             self.has_exited = True
             return Signal(Aborted, "goto: exit")
+        if self.limits.deadline and time.monotonic() > self.limits.deadline:
+            self.has_exited = True
+            return Signal(Aborted, "max_runtime was reached")
         if self.jumps:
             return Signal(self.passed_over, f"Skipping/blocking due to goto: {self.jumps[0]}")
         if obstacle:
@@ -145,5 +177,5 @@ class Runner:
 def _guarded(attempt: Attempt, record: Record) -> Signal:
     try:
         return attempt(record)
-    except Exception as error:
+    except (Exception, NotOffered) as error:
         return Signal.of(error)

@@ -17,8 +17,8 @@ class SectionKind:
         marks_of(function).kind = self.name
         return function
 
-    def loop(self, **rounds: Any) -> Callable[[T], T]:
-        return lambda function: loop(**rounds)(self(function))
+    def loop(self, /, *uids: Any, **rounds: Any) -> Callable[[T], T]:
+        return lambda function: loop(*uids, **rounds)(self(function))
 
 
 subsection = SectionKind("Subsection")

@@ -1,5 +1,6 @@
 """Steps divide a section: `with steps.start("name") as step`."""
 
+import logging
 from types import TracebackType
 
 from pyats.results import Passed, TestResult
@@ -25,8 +26,13 @@ class Steps:
 
     def start(self, name: str, continue_: bool = False, description: str | None = None) -> "Step":
         step = Step(f"{self.index}.{len(self.steps) + 1}".lstrip("."), str(name), continue_, self._open)
+        step.description = description
         self.steps.append(step)
         return step
+
+    def report(self) -> None:
+        for step in self.details:
+            logging.getLogger("pyats.aetest").info("STEP %s - %s: %r", step.index, step.name, step.result)
 
     @property
     def details(self) -> list["Step"]:
@@ -40,6 +46,7 @@ class Steps:
 
 class Step(Steps, Signals):
     _signal = StepSignal
+    description: str | None = None
 
     def __init__(self, index: str, name: str, continue_: bool, open_records: list[Record]) -> None:
         super().__init__()
@@ -64,6 +71,6 @@ class Step(Steps, Signals):
         is_own = isinstance(error, (StepSignal, AssertionError))
         # Any other exception goes on to end the section, which reports its traceback.
         self._open.pop().end(verdict if is_own else Signal(verdict.result, verdict.reason))
-        if is_own and not (verdict.result or self.continue_):
+        if is_own and not (verdict.result.is_success or self.continue_):
             raise StepFailure
         return is_own or (ended_within and self.continue_)

@@ -1,8 +1,10 @@
 """Keywords for the testbed and its connections."""
 
-from sandbox.keywords import device_named, devices_named, keyword
+from sandbox.keywords import builtin, device_named, devices_named, keyword
 
 from pyats.topology import loader
+
+from . import testcases
 
 
 class pyATSRobot:
@@ -15,6 +17,16 @@ class pyATSRobot:
     @keyword('use testbed "${path}"')
     def use_testbed(self, path: str) -> None:
         """The testbed is always the server's."""
+
+    @keyword("run testcase")
+    def run_testcase(self, path: str, /, **parameters: object) -> None:
+        """As under pyATS, one that passes ends the Robot test."""
+        testcases.run(testcases.find(path), parameters)
+        builtin().pass_execution(f"{path.rpartition('.')[2]} has passed")
+
+    @keyword('run testcase "<path>"')
+    def run_named_testcase(self, path: str, **parameters: object) -> None:
+        self.run_testcase(path, **parameters)
 
     @keyword("connect to device")
     def connect_with_options(self, device: str, **options: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,49 +11,57 @@ from genie.utils.config import Config
 from genie.utils.dq import QDict
 from sandbox import host, lookup
 from sandbox.reservation import reserve
-from unicon.core.errors import CommandRejected, SubCommandFailure
+from unicon.core.errors import CommandRejected, HostError, SubCommandFailure
 
 from pyats.datastructures import AttrDict
 
+from . import options as unicon_options
+from . import ping
+from .api import Api
+from .credentials import HasCredentials
 from .links import Interface, Link
+from .search import ByNameOrAlias, matching
 
-_HOST_ONLY = ("credentials", "passwords", "tacacs")
-_NOT_OFFERED = (
-    "api",
-    "send",
-    "sendline",
-    "expect",
-    "transmit",
-    "receive",
-    "reload",
-    "switchto",
-    "bash_console",
-    "rest",
-)
+_HOST_ONLY = ("passwords", "tacacs")
+_NOT_OFFERED = ("send", "sendline", "expect", "transmit", "receive", "reload", "switchto", "bash_console", "rest")
+
+Patterns = list[str] | str | None
 
 
-class Device:
+class Device(HasCredentials):
     def __init__(self, name: str, alias: str | None = None, connections: Iterable[str] = (), **described: Any) -> None:
         self.name = self.hostname = name
         self.alias = alias or name
         self.os: str | None = None
         self.platform: str | None = None
+        self.testbed: Any = None
         self.connections = AttrDict({connection: AttrDict() for connection in connections})
         self.custom = AttrDict()
-        self.interfaces: dict[str, Interface] = {}
+        self.interfaces = ByNameOrAlias()
         self.connected = False
+        self.api = Api(self)
+        self.mapping: dict[str, str] = {}
+        self.settings = SimpleNamespace(ERROR_PATTERN=[], EXEC_TIMEOUT=None)
+        """These two hold for every command, the patterns beside the driver's own."""
         self.last_command: str | None = None
+        self.last_refusal: HostError | None = None
+        """A failure that says nothing about the device's state, such as the policy's refusal."""
         self.rejected_commands: dict[str, str] = {}
         """Each with the message of its failure."""
         # Connections by alias. The host pools the real ones, so each is the device itself or a test's mock.
         self.connectionmgr = SimpleNamespace(connections={})
-        vars(self).update(described)
+        for interface in described.pop("interfaces", ()):
+            self.add_interface(interface)
+        for key, value in described.items():
+            setattr(self, key, value)
+        if self.testbed is not None:
+            self.testbed.add_device(self)
 
     def __getattr__(self, name: str) -> Any:
         if name in _HOST_ONLY:
             raise AttributeError(f"scripts cannot read a device's {name}: the host logs in for them")
         if name in _NOT_OFFERED:
-            raise AttributeError(f"device.{name} is not offered; use execute, parse, learn, ping or configure")
+            raise AttributeError(f"device.{name} is not offered; use execute, parse, learn, ping, configure or api")
         if name.startswith("_") or name not in self.connectionmgr.connections:
             raise AttributeError(f"a device has no attribute {name!r}")
         return self.connectionmgr.connections[name]
@@ -67,19 +76,35 @@ class Device:
     def links(self) -> set[Link]:
         return {interface.link for interface in self if interface.link}
 
+    @property
+    def remote_devices(self) -> set["Device"]:
+        return {device for interface in self for device in interface.remote_devices}
+
+    @property
+    def remote_interfaces(self) -> set[Interface]:
+        return {remote for interface in self for remote in interface.remote_interfaces}
+
     def find_links(self, *others: "Device") -> set[Link]:
         return {link for link in self.links if link.connected_devices.intersection(others)}
 
-    def connect(self, alias: str | None = None, **_options: object) -> None:
+    def find_interfaces(self, **wanted: object) -> list[Interface]:
+        return matching(self, wanted)
+
+    def add_interface(self, interface: Interface) -> None:
+        self.interfaces[interface.name] = interface
+        interface.device = self
+
+    def connect(self, alias: str | None = None, **options: object) -> None:
         """Logs in, so that a device that cannot be reached fails here."""
-        reserve(self.name)
-        host.connect(self.name)
+        unicon_options.require("connect", unicon_options.CONNECT, options)
+        with self._reaching():
+            host.connect(self.name)
         self.os = self._system()
         self.connected = True
         if alias:
             self.connectionmgr.connections[alias] = self
 
-    def disconnect(self, **_options: object) -> None:
+    def disconnect(self, alias: str | None = None) -> None:
         self.connected = False
 
     destroy = destroy_all = disconnect_all = disconnect
@@ -91,31 +116,49 @@ class Device:
         self,
         command: str | Iterable[str],
         timeout: float | None = None,
-        error_pattern: list[str] | str | None = None,
-        reply: object = None,
-        **_options: object,
+        error_pattern: Patterns = None,
+        append_error_pattern: Patterns = None,
+        **options: object,
     ) -> Any:
-        """The output or, for several commands, the output of each."""
+        """The output or, for several commands, the output of each. `error_pattern` replaces the driver's."""
         if (connection := self.connectionmgr.connections.get("cli", self)) is not self:
             return connection.execute(command)
-        if reply:
-            raise SubCommandFailure("a script cannot answer a device's questions", "UNSUPPORTED")
-        lines = command.splitlines() if isinstance(command, str) else command
-        outputs = {line: self._read(line, timeout, error_pattern) for line in map(str.strip, lines) if line}
+        with self._reaching():
+            unicon_options.require("execute", unicon_options.EXECUTE, options)
+        patterns = _listed(self.settings.ERROR_PATTERN if error_pattern is None else error_pattern)
+        patterns += _listed(append_error_pattern)
+        outputs = {}
+        for line in filter(None, map(str.strip, command.splitlines() if isinstance(command, str) else command)):
+            outputs[line] = self._read(line, timeout, is_complaint_output=error_pattern is not None)
+            for pattern in patterns:
+                if re.search(pattern, outputs[line], re.MULTILINE):
+                    raise SubCommandFailure(f"the output of {line!r} matches {pattern!r}", "COMMAND_REJECTED")
         return outputs if len(outputs) > 1 else "".join(outputs.values())
 
-    def parse(self, command: str, output: str | None = None, revision: str | None = None, **options: Any) -> Any:
+    def parse(
+        self,
+        command: str,
+        output: str | None = None,
+        revision: str | None = None,
+        alias: str | None = None,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> Any:
         """Genie's result. For an os that Genie does not know, that of the server's other engines."""
         if output is None:
             self.os = self._system()
             if not lookup.has_parsers(self.os):
-                reserve(self.name)
-                parsed = host.read_parsed(self.name, command)
+                unicon_options.require("parse", {}, options)
+                with self._reaching():
+                    parsed = host.read_parsed(self.name, command, timeout)
                 return QDict(parsed) if isinstance(parsed, dict) else parsed
         parser, arguments = lookup.find_parser(command, self, revision or LATEST)
-        for ignored in ("alias", "timeout"):
-            options.pop(ignored, None)
-        return parser(device=self).parse(**arguments | options | ({} if output is None else {"output": output}))
+        usual = self.settings.EXEC_TIMEOUT
+        self.settings.EXEC_TIMEOUT = timeout or usual
+        try:
+            return parser(device=self).parse(**arguments | options | ({} if output is None else {"output": output}))
+        finally:
+            self.settings.EXEC_TIMEOUT = usual
 
     def learn(
         self, feature: str, attributes: list[str] | None = None, revision: str | None = None, **arguments: Any
@@ -129,39 +172,51 @@ class Device:
         model.learn(**arguments)
         return model
 
-    def ping(self, addr: str, vrf: str | None = None, source: str | None = None, count: int | None = None) -> str:
+    def ping(self, addr: object, timeout: float | None = None, prompt_recovery: bool = False, **options: Any) -> str:
         """Fails unless a reply comes."""
         self.os = self._system()
-        words = ["ping", addr]
-        if vrf:
-            words[1:] = ["vrf", vrf, addr] if self.os in ("ios", "iosxe", "iosxr", "eos") else [addr, "vrf", vrf]
-        words += ["source", source] if source else []
-        words += ["repeat" if self.os in ("ios", "iosxe", "eos", "asa") else "count", str(count)] if count else []
-        output = self._read(" ".join(words), None, None)
+        output = self._read(ping.command(self.os, addr, options), timeout)
         if not re.search(r"Success rate is [1-9]|\b[1-9]\d* (packets )?received", output):
             raise SubCommandFailure(f"{addr} does not answer {self.name}:\n{output}", "DEVICE_UNREACHABLE")
         return output
 
-    def configure(self, command: str | Iterable[str], **_options: object) -> str:
+    def traceroute(self, addr: object, timeout: float | None = None) -> str:
+        return self._read(f"traceroute {addr}", timeout)
+
+    def configure(self, command: str | Iterable[str], **options: object) -> str:
         """One change, checked by the policy and undone if it fails."""
-        reserve(self.name)
-        return host.configure(self.name, command if isinstance(command, str) else "\n".join(command))
+        with self._reaching():
+            unicon_options.require("configure", unicon_options.CONFIGURE, options)
+            return host.configure(self.name, command if isinstance(command, str) else "\n".join(command))
 
     def _system(self) -> str:
         return self.os if self.os and self.os != "generic" else host.system(self.name)
 
-    def _read(self, command: str, timeout: float | None, error_pattern: list[str] | str | None) -> str:
-        reserve(self.name)
-        self.last_command = command
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
         try:
-            output = host.read(self.name, command, timeout)
-        except SubCommandFailure as failure:
-            # The policy never lets a read enter IOS XR's admin mode, and models have other sources.
-            if not isinstance(failure, CommandRejected) and not command.startswith("admin "):
-                raise
-            self.rejected_commands[command] = failure.message
-            raise CommandRejected(failure.message, failure.code, failure.record) from None
-        for pattern in [error_pattern] if isinstance(error_pattern, str) else error_pattern or []:
-            if re.search(pattern, output, re.MULTILINE):
-                raise SubCommandFailure(f"the output of {command!r} matches {pattern!r}", "COMMAND_REJECTED")
-        return output
+            reserve(self.name)
+            yield
+        except HostError as failure:
+            if not isinstance(failure, CommandRejected):
+                self.last_refusal = failure
+            raise
+
+    def _read(self, command: str, timeout: float | None, is_complaint_output: bool = False) -> str:
+        self.last_command = command
+        with self._reaching():
+            try:
+                return host.read(self.name, command, timeout or self.settings.EXEC_TIMEOUT)
+            except SubCommandFailure as failure:
+                # The policy never lets a read enter IOS XR's admin mode, and models have other sources.
+                if not isinstance(failure, CommandRejected) and not command.startswith("admin "):
+                    raise
+                complaint = re.match(rf"{re.escape(self.name)} refused `.*?`: (.*)", failure.message, re.DOTALL)
+                if is_complaint_output and complaint and isinstance(failure, CommandRejected):
+                    return complaint[1]
+                self.rejected_commands[command] = failure.message
+                raise CommandRejected(failure.message, failure.code, failure.record) from None
+
+
+def _listed(patterns: Patterns) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else list(patterns or ())

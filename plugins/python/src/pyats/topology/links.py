@@ -1,13 +1,31 @@
 """The testbed's `topology` section."""
 
 import ipaddress
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+from sandbox.absent import NotOffered
+
+from .search import matching
 
 
 class Link:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, alias: str | None = None, interfaces: Iterable["Interface"] = ()) -> None:
         self.name = name
+        self.alias = alias or name
         self.interfaces: list[Interface] = []
+        for interface in interfaces:
+            self.connect_interface(interface)
+
+    def connect_interface(self, interface: "Interface") -> None:
+        interface.link = self
+        self.interfaces.append(interface)
+
+    def find_interfaces(self, **wanted: Any) -> list["Interface"]:
+        return matching(self.interfaces, wanted)
+
+    def __iter__(self) -> Iterator["Interface"]:
+        return iter(self.interfaces)
 
     @property
     def connected_devices(self) -> set[Any]:
@@ -18,7 +36,7 @@ class Link:
 
 
 class Interface:
-    def __init__(self, name: str, device: Any, link: Link | None, described: dict[str, Any]) -> None:
+    def __init__(self, name: str, device: Any = None, link: Link | None = None, **described: Any) -> None:
         vars(self).update(described)
         self.name = name
         self.device = device
@@ -28,6 +46,11 @@ class Interface:
         self.ipv6 = _address(described.get("ipv6"))
         if link:
             link.interfaces.append(self)
+
+    def build_config(self, *_arguments: object, **_options: object) -> None:
+        raise NotOffered("Genie's configuration objects are not offered; give the lines to device.configure()")
+
+    build_unconfig = build_config
 
     @property
     def remote_interfaces(self) -> set["Interface"]:

@@ -5,51 +5,64 @@ from functools import cached_property
 from typing import Any
 
 from sandbox import host
+from sandbox.environment import TESTBED
+from unicon.core.errors import ConnectionError
 
 from pyats.datastructures import AttrDict
 
+from .credentials import HasCredentials
 from .device import Device
 from .links import Interface, Link
+from .search import ByNameOrAlias, matching
 
 
-class ByNameOrAlias(AttrDict):
-    """Lists names, and also finds aliases."""
+class Testbed(HasCredentials):
+    def __init__(self, name: str = "testbed", devices: Iterable[Device] = (), **described: Any) -> None:
+        """One that a script builds holds what it is given. Its devices are reached by their names."""
+        self.name = self.alias = name
+        self.custom, self.servers = AttrDict(), AttrDict()
+        self.testbed_file = TESTBED
+        self.devices = ByNameOrAlias()
+        for key, value in described.items():
+            setattr(self, key, value)
+        for device in devices:
+            self.add_device(device)
 
-    def __missing__(self, alias: str) -> Any:
-        for item in self.values():
-            if item.alias == alias:
-                return item
-        raise KeyError(f"{alias!r} is not in the testbed")
-
-    def __contains__(self, name: object) -> bool:
-        return super().__contains__(name) or any(item.alias == name for item in self.values())
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self else default  # noqa: SIM401
-
-    @property
-    def names(self) -> list[str]:
-        return list(self)
-
-    @property
-    def aliases(self) -> list[str]:
-        return [item.alias for item in self.values()]
-
-
-class Testbed:
-    name = "testbed"
+    @classmethod
+    def of_the_server(cls) -> "Testbed":
+        testbed = cls()
+        del testbed.devices
+        return testbed
 
     @cached_property
     def devices(self) -> ByNameOrAlias:
-        devices = ByNameOrAlias({entry["name"]: Device(testbed=self, **entry) for entry in host.devices()})
+        """Read when first needed, since a script may use no device."""
+        devices = ByNameOrAlias({entry["name"]: Device(**entry) for entry in host.devices()})
         links: dict[str, Link] = {}
         topology = host.topology()
         for device in devices.values():
-            device.interfaces = ByNameOrAlias()
+            device.testbed = self
             for name, described in ((topology.get(device.name) or {}).get("interfaces") or {}).items():
                 link = links.setdefault(label, Link(label)) if (label := described.get("link")) else None
-                device.interfaces[name] = Interface(name, device, link, described)
+                device.add_interface(Interface(**described | {"name": name, "device": device, "link": link}))
         return devices
+
+    def add_device(self, device: Device) -> None:
+        self.devices[device.name] = device
+        device.testbed = self
+
+    def remove_device(self, device: Device | str) -> None:
+        del self.devices[device.name if isinstance(device, Device) else self.devices[device].name]
+
+    def squeeze(self, *wanted: str, extend_devices_from_links: bool = False) -> None:
+        """Keeps only the devices and links with these names or aliases."""
+        links = {link for link in self.links if {link.name, link.alias} & {*wanted}}
+        for device in list(self):
+            if not ({device.name, device.alias} & {*wanted} or (extend_devices_from_links and device.links & links)):
+                self.remove_device(device)
+        for device in self:
+            for interface in [each for each in device if each.link and each.link not in links]:
+                del device.interfaces[interface.name]
 
     @property
     def links(self) -> set[Link]:
@@ -62,21 +75,39 @@ class Testbed:
         return getattr(device, "name", device) in self.devices
 
     def find_devices(self, **wanted: object) -> list[Device]:
-        return [device for device in self if all(getattr(device, key, None) == wanted[key] for key in wanted)]
+        return matching(self, wanted)
+
+    def find_links(self, **wanted: object) -> list[Link]:
+        return matching(sorted(self.links, key=repr), wanted)
+
+    def find_interfaces(self, **wanted: object) -> list[Interface]:
+        return matching((interface for device in self for interface in device), wanted)
 
     def connect(self, *devices: Device, **options: Any) -> None:
+        """As in pyATS, a device that fails does not keep the others from connecting."""
+        failures = []
         for device in devices or self:
-            device.connect(**options)
+            try:
+                device.connect(**options)
+            except ConnectionError as failure:
+                failures.append(failure)
+        if failures:
+            raise failures[0]
 
     def disconnect(self, *devices: Device) -> None:
         for device in devices or self:
             device.disconnect()
+
+    destroy = disconnect
 
     def execute(self, command: str, devices: list[Device] | None = None, **options: Any) -> dict[str, Any]:
         return {device.name: device.execute(command, **options) for device in devices or self}
 
     def parse(self, command: str, devices: list[Device] | None = None, **options: Any) -> dict[str, Any]:
         return {device.name: device.parse(command, **options) for device in devices or self}
+
+    def learn(self, feature: str, devices: list[Device] | None = None, **options: Any) -> dict[str, Any]:
+        return {device.name: device.learn(feature, **options) for device in devices or self}
 
     def configure(self, lines: str, devices: list[Device] | None = None, **options: Any) -> dict[str, Any]:
         return {device.name: device.configure(lines, **options) for device in devices or self}

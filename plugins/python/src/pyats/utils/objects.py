@@ -12,6 +12,10 @@ class R:
         self.args = paths
 
 
+class Operator:
+    """The base of `Not` and its kin, which are not offered. Genie's SDK asks whether a part of a path is one."""
+
+
 class Match(NamedTuple):
     value: Any
     path: list[Any]

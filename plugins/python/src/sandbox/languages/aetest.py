@@ -1,56 +1,103 @@
-"""Runs an AEtest script."""
+"""Runs an AEtest script, or a job file that runs several."""
 
-import linecache
+import ast
 import logging
+import os
 import sys
-from types import ModuleType
+import traceback
 from typing import Any
 
-from pyats.aetest import parameters
-from pyats.aetest.report import Record, describe, results_json
-from pyats.aetest.runner import Runner
-from pyats.topology import loader
+from pyats import easypy
+from pyats.aetest import tasks
+from pyats.aetest.parameters import call_with
+from pyats.aetest.report import describe, results_json
+from pyats.aetest.signals import Signal
+from pyats.results import Errored
 from unicon.core.errors import HostError
 
-from sandbox import files, reservation
+from sandbox import environment, files, in_turn, launch
 from sandbox.encoding import to_json
 
-SCRIPT = "script.py"
+# What a script meets when it asks for a command line, a variable or a person that is not there.
+_UNATTENDED = (SystemExit, EOFError, IndexError, environment.UnsetVariable)
 
 
-def run(source: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    files.hold_in_memory()
-    reservation.begin(source)
+def run(source: str, given: dict[str, Any]) -> dict[str, Any]:
+    path = launch.begin(source, given, "script.py")
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s: %(message)s")
-    sys.argv = [files.write(SCRIPT, source)]
-    parameters.given.update({"testbed": loader.load(), **arguments})
+    tasks.given.update(given.get("arguments") or {})
+    tasks.job.restart_clock()
+    is_job = False
+    try:
+        tree = ast.parse(source, path)
+        is_job = _is_job(tree)
+        _run_job(path) if is_job else _run_standalone(path, tree)
+        in_turn.run_waiting(daemons=False)
+    except BaseException as error:
+        _account_for(error)
+    if not any(task.children or not task.verdict.result.is_success for task in tasks.job.children):
+        cause = "`uids` and `groups` select no section" if tasks.job.children else "the job runs no script"
+        raise HostError(f"nothing was tested: {cause}", "INVALID_ARGUMENT")
 
-    task = Record("Task", "Task-1", "script")
-    _load(source).run(task)
-    report = results_json(task)
+    tasks.job.name = os.path.basename(path).removesuffix(".py")
+    tasks.job.end(Signal(tasks.job.rolled_up()))
+    result, report = tasks.job.verdict.result, results_json(tasks.job)
     files.write("results.json", to_json(report))
     saved = files.save()
+    own = saved.get(os.path.relpath(path, files.FOLDER))
+    paths = {"script": None if is_job else own, "results": saved["results.json"], "job": own if is_job else None}
     return {
-        "returncode": 0 if task.verdict.result else 1,
-        "overall_result": task.verdict.result.name,
+        "returncode": 0 if result.is_success else 1,
+        "overall_result": result.name.upper(),
         "report": report,
-        "paths": {"script": saved[SCRIPT], "results": saved["results.json"], "job": None, "archive": None},
-    }
+        "paths": paths | {"archive": None},
+    } | ({"warnings": environment.warnings} if environment.warnings else {})
 
 
-def _load(source: str) -> Runner:
-    module = sys.modules["script"] = ModuleType("script")
-    module.__file__ = f"{files.FOLDER}/{SCRIPT}"
-    linecache.cache[SCRIPT] = (len(source), None, source.splitlines(keepends=True), SCRIPT)
-    try:
-        exec(compile(source, SCRIPT, "exec", dont_inherit=True), vars(module))
-        runner = Runner(module)
-    except HostError:
-        raise
-    except MemoryError as error:
+def _account_for(error: BaseException) -> None:
+    """Before any test has run, a failure is the call's. Afterwards it is one more result."""
+    # An exit status that only repeats the verdict adds nothing.
+    if isinstance(error, SystemExit) and tasks.job.children and not (error.code and tasks.job.rolled_up()):
+        return
+    if tasks.job.children:
+        record = tasks.job.begin("Task", "main")
+        record.end(Signal(Errored, Signal.of(error).reason, from_exception=error))
+    elif isinstance(error, HostError):
+        raise error
+    elif isinstance(error, MemoryError):
         raise HostError("the script ran out of memory", "LIMIT_EXCEEDED") from error
-    except BaseException as error:
+    else:
         raise HostError(f"the script does not load:\n{describe(error)}", "INVALID_ARGUMENT") from error
-    if not runner.containers:
-        raise HostError("the script has no aetest.Testcase, CommonSetup or CommonCleanup class", "INVALID_ARGUMENT")
-    return runner
+
+
+def _is_job(tree: ast.Module) -> bool:
+    has_main = any(isinstance(node, ast.FunctionDef) and node.name == "main" for node in tree.body)
+    imports = [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+    bases = [ast.unparse(base) for node in tree.body if isinstance(node, ast.ClassDef) for base in node.bases]
+    has_tests = any(base.endswith(("Testcase", "CommonSetup", "CommonCleanup")) for base in bases)
+    return has_main and not has_tests and any("easypy" in line or "genie.harness" in line for line in imports)
+
+
+def _run_job(path: str) -> None:
+    easypy.runtime.job.name = easypy.runtime.job.uid = os.path.basename(path).removesuffix(".py")
+    call_with(tasks.load(path).main, {}, {"runtime": easypy.runtime})
+
+
+def _run_standalone(path: str, tree: ast.Module) -> None:
+    """As `python script.py`. If that starts no test, as a job would run it."""
+    module = tasks.new_module(path, "__main__")
+    try:
+        tasks.execute(module)
+    except _UNATTENDED as error:
+        if tasks.job.children or len(sys.argv) > 1 or not _is_from_main_block(error, path, tree):
+            raise
+        environment.warn(f"the script ran as under a job, since its __main__ block ended in {Signal.of(error).reason}")
+        module = tasks.load(path)
+    if not tasks.job.children:
+        tasks.run_module(module)
+
+
+def _is_from_main_block(error: BaseException, path: str, tree: ast.Module) -> bool:
+    line = next(number for frame, number in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == path)
+    blocks = [node for node in tree.body if isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)]
+    return any(block.lineno <= line <= (block.end_lineno or 0) for block in blocks)

@@ -1,13 +1,18 @@
 """Failures of a device operation, under the names that scripts catch."""
 
+from typing import Any
+
 
 class HostError(Exception):
     """Something that the host refused or could not do."""
 
-    def __init__(self, message: str, code: str = "PLUGIN_FAILED", record: object = None) -> None:
+    def __init__(self, message: object = "", code: Any = "PLUGIN_FAILED", record: object = None) -> None:
+        # Genie's functions raise these too, with a cause in second place.
+        if not (isinstance(code, str) and code.isupper()):
+            message, code, record = f"{message} {code}", "PLUGIN_FAILED", None
         super().__init__(f"{code}: {message}")
         self.code = code
-        self.message = message
+        self.message = str(message)
         self.record = record
         """The host's own account, to be handed back if nothing catches this."""
 
@@ -17,10 +22,6 @@ class ConnectionError(HostError):
 
 
 class TimeoutError(HostError):
-    pass
-
-
-class CredentialsExhaustedError(ConnectionError):
     pass
 
 
@@ -34,6 +35,22 @@ class CommandRejected(SubCommandFailure):
 
 class StateMachineError(HostError):
     """Scripts catch it; the host reports such faults as `ConnectionError`."""
+
+
+class UniconAuthenticationError(ConnectionError):
+    pass
+
+
+class CredentialsExhaustedError(UniconAuthenticationError):
+    pass
+
+
+class EOF(ConnectionError):
+    pass
+
+
+class UniconBackendDecodeError(HostError):
+    """Scripts catch it; the host replaces what it cannot decode."""
 
 
 BY_CODE: dict[str, type[HostError]] = {

@@ -57,6 +57,14 @@ class UniconRobot:
     def set_error_pattern(self, pattern: str) -> None:
         self.error_pattern = pattern
 
+    @keyword('set unicon setting "<key>" "${value}" on device "<device>"')
+    def set_setting(self, key: str, value: Any, device: str) -> None:
+        if key.endswith(("INIT_CONFIG_COMMANDS", "INIT_EXEC_COMMANDS")) and not value:
+            return  # Logging in configures nothing here.
+        if key not in ("ERROR_PATTERN", "EXEC_TIMEOUT"):
+            raise ValueError(f"the setting {key} is not offered, only ERROR_PATTERN and EXEC_TIMEOUT")
+        setattr(device_named(device).settings, key, value)
+
     @keyword('${switch:enable|disable} output logging for device "<device>"')
     def set_output_logging(self, switch: str, device: str) -> None:
         """Sessions are recorded in the audit log, never on the console."""

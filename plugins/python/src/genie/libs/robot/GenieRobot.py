@@ -2,11 +2,15 @@
 
 from typing import Any
 
+from pyats.robot import testcases
 from pyats.utils.objects import R, find
-from sandbox.keywords import device_named, devices_named, keyword
+from sandbox.keywords import builtin, device_named, devices_named, keyword
 
 from genie.utils.diff import Diff
 from genie.utils.dq import Dq
+
+from .harness import Verifications, find_trigger
+from .profiles import Profiles
 
 ANY = "(.*)"
 _VRF = ["instance", ANY, "vrf", ANY]
@@ -24,7 +28,9 @@ class GenieRobot:
     ROBOT_AUTO_KEYWORDS = False
 
     def __init__(self, use_pass_fail: bool = False) -> None:
-        self.profiles: dict[str, dict[tuple[str, str], Any]] = {}
+        self.use_pass_fail = use_pass_fail
+        self.profiles = Profiles()
+        self.verifications = Verifications()
 
     @keyword('use genie testbed "${path}"')
     def use_testbed(self, path: str) -> None:
@@ -45,6 +51,24 @@ class GenieRobot:
     @keyword('learn "<feature>" on device "<device>" ${how:using alias "[^"]+"|.*with context "cli"}')
     def learn_by_alias(self, feature: str, device: str, how: str) -> Any:
         return self.learn(feature, device)
+
+    @keyword('run verification "<name>" on device "<device>"')
+    def run_verification(self, name: str, device: str) -> None:
+        self.verifications.run(name, device_named(device))
+        self._passed(f"{name} has passed")
+
+    @keyword('run verification "<name>" on device "<device>" ${how:using alias "[^"]+"|.*with context "cli"}')
+    def run_verification_by_alias(self, name: str, device: str, how: str) -> None:
+        self.run_verification(name, device)
+
+    @keyword('run trigger "<name>" on device "<device>"')
+    def run_trigger(self, name: str, device: str) -> None:
+        testcases.run(*find_trigger(name, device_named(device)))
+        self._passed(f"{name} has passed")
+
+    @keyword('run trigger "<name>" on device "<device>" ${how:using alias "[^"]+"|.*with context "cli"}')
+    def run_trigger_by_alias(self, name: str, device: str, how: str) -> None:
+        self.run_trigger(name, device)
 
     @keyword('verify count "<number>" "<things>" on device "<device>"')
     def verify_count(self, number: str, things: str, device: str) -> None:
@@ -80,11 +104,9 @@ class GenieRobot:
 
     @keyword('profile the system for "<features>" on devices "<devices>" as "<name>"')
     def profile(self, features: str, devices: str, name: str) -> None:
-        self.profiles[name] = {
-            (device.name, feature.strip()): self.learn(feature, device.name)
-            for device in devices_named(devices)
-            for feature in features.split(";")
-        }
+        wanted = [feature.strip().lower() for feature in features.removesuffix(";").split(";")]
+        learned = {it.name: {feature: it.learn(feature) for feature in wanted} for it in devices_named(devices)}
+        self.profiles.save(name, learned)
 
     @keyword('profile the system for "<features>" on devices "<devices>" as "<name>" using alias "<alias>"')
     def profile_by_alias(self, features: str, devices: str, name: str, alias: str) -> None:
@@ -95,24 +117,21 @@ class GenieRobot:
         """Counters and timers do not count as differences."""
         faults = []
         for device in devices_named(devices):
-            before, after = self._profiled(first, device.name), self._profiled(second, device.name)
+            (before, then), (after, now) = (self.profiles.load(name, device.name) for name in (first, second))
+            builtin().log(f"Comparing {device.name} as of {then} and {now}")
             for feature in before:
                 if feature not in after:
                     raise LookupError(f"the profile {second!r} does not hold {feature} of {device.name}")
-                diff = Diff(before[feature], after[feature], skip_volatile=True, feature=feature.lower())
+                diff = Diff(before[feature], after[feature], skip_volatile=True, feature=feature)
                 diff.findDiff()
                 faults += [f"{feature} of {device.name} differs:\n{diff}"] if diff.diffs else []
         if faults:
             raise AssertionError("\n".join(faults))
+        self._passed("All features were identical on all devices")
 
     @keyword("dq query")
     def dq_query(self, data: dict[Any, Any], filters: str) -> Any:
         return Dq.str_to_dq_query(data, filters)
 
-    def _profiled(self, name: str, device: str) -> dict[str, Any]:
-        features = {
-            feature: model for (owner, feature), model in self.profiles.get(name, {}).items() if owner == device
-        }
-        if not features:
-            raise LookupError(f"no profile named {name!r} holds {device}")
-        return features
+    def _passed(self, message: str) -> None:
+        (builtin().pass_execution if self.use_pass_fail else builtin().log)(message)

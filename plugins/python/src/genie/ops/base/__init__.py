@@ -1,5 +1,7 @@
 """The base class of every model."""
 
+import time
+from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
@@ -43,6 +45,24 @@ class Base:
 
     def learn(self) -> None:
         raise NotImplementedError(f"Genie has no model of {type(self).__name__} for {self.device.os}")
+
+    def learn_poll(
+        self, verify: Callable[..., object] | None = None, sleep: float = 10, attempt: int = 10, **arguments: Any
+    ) -> None:
+        """Learns afresh until `verify`, which gets the model and the further arguments, does not raise."""
+        for tries_left in reversed(range(attempt)):
+            for name in vars(self).keys() - self._machinery:
+                delattr(self, name)
+            self.maker = Maker(self, self.attributes, self.commands)
+            self.learn()
+            try:
+                if verify:
+                    verify(self, **arguments)
+                return
+            except Exception as error:
+                if not tries_left:
+                    raise StopIteration(f"not as expected after {attempt} tries: {error}") from error
+            time.sleep(sleep)
 
     def add_leaf(self, cmd: type | str, **leaf: Any) -> None:
         self.maker.add_leaf(cmd=cmd, **leaf)

@@ -2,6 +2,10 @@
 
 from typing import Any
 
+from sandbox.absent import names_of
+
+from . import logic as logic
+
 
 class AttrDict(dict[str, Any]):
     """A dictionary whose keys are also attributes."""
@@ -14,3 +18,6 @@ class AttrDict(dict[str, Any]):
 
     def __setattr__(self, name: str, value: Any) -> None:
         self[name] = value
+
+
+__getattr__ = names_of(__name__)

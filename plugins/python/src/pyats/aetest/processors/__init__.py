@@ -3,22 +3,44 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from .marks import Processor, marks_of
+from ..marks import Processor, marks_of
+from .bases import from_generator
 
 T = TypeVar("T")
 
 
 class processors:
     def __init__(
-        self, pre: Iterable[Processor] = (), post: Iterable[Processor] = (), exception: Iterable[Processor] = ()
+        self,
+        *contexts: Processor,
+        pre: Iterable[Processor] = (),
+        post: Iterable[Processor] = (),
+        exception: Iterable[Processor] = (),
+        context: Iterable[Processor] = (),
     ) -> None:
-        self.added = (list(pre), list(post), list(exception))
+        self.added = {"context": [*contexts, *context], "pre": [*pre], "post": [*post], "exception": [*exception]}
 
     def __call__(self, target: T) -> T:
-        marks = marks_of(target)
-        for present, added in zip((marks.pre, marks.post, marks.exception), self.added, strict=True):
-            present += added
+        for kind, added in self.added.items():
+            getattr(marks_of(target), kind).extend(added)
         return target
+
+    context = staticmethod(from_generator)
+
+    @staticmethod
+    def report(processor: T) -> T:
+        """Whether a processor has a line of its own in the report. Here none has, and every result counts."""
+        return processor
+
+    noreport = report
+
+    @staticmethod
+    def get(section: Any, type_: str, incl_globals: bool = False) -> list[Processor]:
+        script = section
+        while getattr(script, "parent", None):
+            script = script.parent
+        everywhere = getattr(getattr(script, "module", None), "global_processors", {}) if incl_globals else {}
+        return [*everywhere.get(type_, ()), *getattr(marks_of(section), type_)]
 
     @classmethod
     def pre(cls, *functions: Processor) -> "processors":
@@ -39,8 +61,7 @@ class processors:
     @classmethod
     def affix(cls, section: object, **functions: Iterable[Processor]) -> None:
         """Replaces the processors of something that has yet to run."""
-        marks = marks_of(section)
-        marks.pre, marks.post, marks.exception = cls(**functions).added
+        vars(marks_of(section)).update(cls(**functions).added)
 
 
 class skip:

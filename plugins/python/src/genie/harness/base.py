@@ -1,0 +1,15 @@
+"""A trigger or verification is a test case whose sections take `uut`."""
+
+from pyats.aetest import Testcase
+from sandbox.absent import names_of
+
+
+class Trigger(Testcase):
+    pass
+
+
+class Template(Testcase):
+    pass
+
+
+__getattr__ = names_of(__name__)

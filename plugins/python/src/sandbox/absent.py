@@ -1,0 +1,75 @@
+"""What cannot work in the sandbox can still be imported, since a module seldom uses all that it imports."""
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, NoReturn
+
+_FOR_ALL = """
+genie.conf.base genie.harness genie.libs.clean genie.libs.conf genie.libs.filetransferutils genie.libs.health
+genie.libs.sdk.libs genie.libs.sdk.powercycler genie.libs.sdk.triggers genie.libs.sdk.verifications genie.parsergen
+pyats.aetest.utils.interaction pyats.connections pyats.kleenex pyats.utils.email pyats.utils.fileutils
+unicon.eal.expect unicon.plugins ncclient netmiko paramiko requests urllib3
+""".split()  # noqa: SIM905
+# Other code tries these, and does without them.
+_FOR_THE_SDK = ["dill", "google", "lxml", "psutil", "ruamel", "sqlite3", "ssl", "trex_hltapi", "yang"]
+
+
+class NotOffered(BaseException):
+    """Not an `Exception`: a handler would turn it into an answer, such as "not found"."""
+
+
+class _Absent(type):
+    """Its classes can be named, subclassed and caught, and nothing else."""
+
+    def __getattr__(cls, name: str) -> Any:
+        return names_of(cls.__name__)(name)
+
+    def __call__(cls, *_arguments: object, **_options: object) -> None:
+        if not cls.__name__.endswith(".disable_warnings"):
+            cls._refuse()
+
+    def _refuse(cls, *_arguments: object) -> NoReturn:
+        name = next(each.__name__ for each in cls.__mro__ if "." in each.__name__)
+        raise NotOffered(f"{name} is not offered in netsluice's sandbox")
+
+    __bool__ = __iter__ = __getitem__ = _refuse
+
+
+def names_of(module: str) -> Callable[[str], Any]:
+    """A `__getattr__` for a module of which the rest is absent."""
+
+    def find(name: str) -> Any:
+        if name.startswith("__") or name == "_marks":
+            raise AttributeError(name)
+        return _Absent(f"{module}.{name}", (Exception,), {})
+
+    return find
+
+
+class _Finder:
+    def __init__(self, names: list[str], importers: str) -> None:
+        self.prefixes = tuple(f"{name}." for name in names)
+        self.importers = importers
+
+    def find_spec(self, name: str, _path: Sequence[str] | None, _target: object = None) -> ModuleSpec | None:
+        if not f"{'py' * name.startswith('ats.')}{name}.".startswith(self.prefixes):
+            return None
+        frame = sys._getframe(1)
+        while frame.f_back and "importlib" in str(frame.f_globals.get("__name__")):
+            frame = frame.f_back
+        is_for_importer = str(frame.f_globals.get("__name__")).startswith(self.importers)
+        return ModuleSpec(name, self, is_package=True) if is_for_importer else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module).update(__getattr__=names_of(module.__name__), __all__=[])
+
+
+def install() -> None:
+    # Ours and the operator's come first, but the standard library's `ssl` is there and does not load.
+    sys.meta_path.append(_Finder(_FOR_ALL, ""))
+    sys.meta_path.insert(0, _Finder(_FOR_THE_SDK, "genie.libs.sdk"))

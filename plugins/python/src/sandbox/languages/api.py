@@ -1,0 +1,31 @@
+"""Calls one function of Genie's SDK, for Blitz's `api` action. The source is the function's name."""
+
+from typing import Any
+
+from pyats.topology import Device
+from unicon.core.errors import HostError
+
+from sandbox import absent, host, in_turn, packages
+from sandbox.functions import find_function
+
+_OF_THE_DEVICE = ("configure", "connect", "disconnect", "execute", "learn", "parse", "ping", "traceroute")
+
+
+def run(source: str, given: dict[str, Any]) -> dict[str, Any]:
+    in_turn.install()
+    absent.install()
+    packages.prefer_real_sdk()
+    # It has no testbed, so the function cannot reach a device outside the run.
+    device = Device(**host.device(given["device"])) if given["device"] else None
+    try:
+        function = getattr(device, source) if device and source in _OF_THE_DEVICE else find_function(source, device)
+        if function is None:
+            raise HostError(f"Genie has no API named {source!r} for {device or 'no device'}", "INVALID_ARGUMENT")
+        return {"value": function(**given["arguments"]), "changes": host.changes}
+    except (HostError, MemoryError):
+        raise
+    except absent.NotOffered as error:
+        raise HostError(str(error), "UNSUPPORTED") from error
+    except Exception as error:
+        code = "INVALID_ARGUMENT" if isinstance(error, TypeError) else "COMMAND_REJECTED"
+        raise HostError(f"{source}: {type(error).__name__}: {error}", code) from error

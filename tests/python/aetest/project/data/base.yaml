@@ -1,0 +1,4 @@
+site: fra
+parameters: {mtu: 9000}
+testcases:
+  Mtu: {owner: noc}
