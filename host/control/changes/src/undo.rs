@@ -179,6 +179,8 @@ impl Ending {
                 let code = if is_refusal { cause.code } else { ChangeFailed };
                 let message = format!("{}; {device} {how}, and {state}", cause.message);
                 let mut error = code.error(message).with_detail("restored_by", by);
+                // Any other hint is about a call that has had no effect.
+                error.hint = cause.hint.filter(|_| cause.code == ChangeFailed);
                 error.details.extend(kept.clone().map(|diff| ("kept".to_owned(), diff.into())));
                 error
             }
