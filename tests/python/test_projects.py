@@ -109,6 +109,7 @@ def test_an_option_is_honoured_or_an_error(agent, simulator):
         """
         r1 = testbed.devices["r1"]
         assert "Invalid input" in r1.execute("show bogus", error_pattern=[])
+        assert "hostname r1" in r1.execute("show running-config").split("\\r\\n")
         assert "Success" in r1.ping("10.0.1.2", timeout=30, count=2)
         for call, cause in [
             (lambda: r1.execute("show clock", append_error_pattern=["UTC"]), "matches"),
@@ -138,7 +139,9 @@ def test_genies_functions_pass_the_gate(agent, simulator):
 
 
 def test_what_is_absent_imports_but_no_handler_hides_its_use(agent):
-    body = "from genie.libs.conf.vlan import Vlan\ntry:\n Vlan()\nexcept Exception:\n pass"
+    body = (
+        "import ssl, pyats.easypy.email\nfrom genie.libs.conf.vlan import Vlan\ntry:\n Vlan()\nexcept Exception:\n pass"
+    )
     assert "genie.libs.conf.vlan.Vlan is not offered" in verdict(run(agent(), body))["reason"]
 
 

@@ -13,6 +13,9 @@ from pyats.aetest import tasks
 from pyats.results import TestResult
 from pyats.topology import Testbed, loader
 
+__path__: list[str] = []
+"""So that its absent parts, such as `email`, can be imported."""
+
 
 class _Runtime:
     directory = FOLDER

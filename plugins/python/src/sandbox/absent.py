@@ -10,7 +10,8 @@ _FOR_ALL = """
 genie.conf.base genie.harness genie.libs.clean genie.libs.conf genie.libs.filetransferutils genie.libs.health
 genie.libs.sdk.libs genie.libs.sdk.powercycler genie.libs.sdk.triggers genie.libs.sdk.verifications genie.parsergen
 pyats.aetest.utils.interaction pyats.connections pyats.kleenex pyats.utils.email pyats.utils.fileutils
-unicon.eal.expect unicon.plugins ncclient netmiko paramiko requests urllib3
+pyats.easypy.email pyats.easypy.plugins unicon.eal.expect unicon.plugins
+napalm ncclient netmiko paramiko pexpect pynetbox requests scrapli urllib3
 """.split()  # noqa: SIM905
 # Other code tries these, and does without them.
 _FOR_THE_SDK = ["dill", "google", "lxml", "psutil", "ruamel", "sqlite3", "ssl", "trex_hltapi", "yang"]
@@ -59,7 +60,7 @@ class _Finder:
         frame = sys._getframe(1)
         while frame.f_back and "importlib" in str(frame.f_globals.get("__name__")):
             frame = frame.f_back
-        is_for_importer = str(frame.f_globals.get("__name__")).startswith(self.importers)
+        is_for_importer = frame.f_code.co_filename.startswith(self.importers)
         return ModuleSpec(name, self, is_package=True) if is_for_importer else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -69,7 +70,8 @@ class _Finder:
         vars(module).update(__getattr__=names_of(module.__name__), __all__=[])
 
 
-def install() -> None:
+def install(sdk_folder: str, users_folder: str) -> None:
     # Ours and the operator's come first, but the standard library's `ssl` is there and does not load.
     sys.meta_path.append(_Finder(_FOR_ALL, ""))
-    sys.meta_path.insert(0, _Finder(_FOR_THE_SDK, "genie.libs.sdk"))
+    sys.meta_path.insert(0, _Finder(_FOR_THE_SDK, sdk_folder))
+    sys.meta_path.insert(0, _Finder(["ssl"], users_folder))

@@ -30,6 +30,6 @@ def begin(source: str, given: dict[str, Any], default_name: str) -> str:
     environment.install(launch.get("env", {}))
     reservation.begin(source)
     in_turn.install()
-    absent.install()
+    absent.install(str(packages.SDK), files.FOLDER)
     packages.prefer_real_sdk()
     return path

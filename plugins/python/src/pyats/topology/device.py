@@ -29,6 +29,9 @@ Patterns = list[str] | str | None
 
 
 class Device(HasCredentials):
+    line_ending = "\n"
+    """Of output. AEtest scripts get Unicon's, since many split or match on it."""
+
     def __init__(self, name: str, alias: str | None = None, connections: Iterable[str] = (), **described: Any) -> None:
         self.name = self.hostname = name
         self.alias = alias or name
@@ -206,7 +209,8 @@ class Device(HasCredentials):
         self.last_command = command
         with self._reaching():
             try:
-                return host.read(self.name, command, timeout or self.settings.EXEC_TIMEOUT)
+                output = host.read(self.name, command, timeout or self.settings.EXEC_TIMEOUT)
+                return output.replace("\n", self.line_ending)
             except SubCommandFailure as failure:
                 # The policy never lets a read enter IOS XR's admin mode, and models have other sources.
                 if not isinstance(failure, CommandRejected) and not command.startswith("admin "):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from sandbox.absent import names_of
+
 
 class R:
     """Paths, each a list of keys that ends with a value. Text in round brackets is a pattern."""
@@ -46,3 +48,6 @@ def _fits(wanted: Any, actual: Any) -> bool:
     if isinstance(wanted, str) and wanted.startswith("("):
         return bool(re.match(wanted, str(actual)))
     return bool(wanted == actual)
+
+
+__getattr__ = names_of(__name__)

@@ -13,6 +13,7 @@ from pyats.aetest.parameters import call_with
 from pyats.aetest.report import describe, results_json
 from pyats.aetest.signals import Signal
 from pyats.results import Errored
+from pyats.topology import Device
 from unicon.core.errors import HostError
 
 from sandbox import environment, files, in_turn, launch
@@ -25,6 +26,7 @@ _UNATTENDED = (SystemExit, EOFError, IndexError, environment.UnsetVariable)
 def run(source: str, given: dict[str, Any]) -> dict[str, Any]:
     path = launch.begin(source, given, "script.py")
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s: %(message)s")
+    Device.line_ending = "\r\n"
     tasks.given.update(given.get("arguments") or {})
     tasks.job.restart_clock()
     is_job = False

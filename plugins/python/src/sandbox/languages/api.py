@@ -5,7 +5,7 @@ from typing import Any
 from pyats.topology import Device
 from unicon.core.errors import HostError
 
-from sandbox import absent, host, in_turn, packages
+from sandbox import absent, files, host, in_turn, packages
 from sandbox.functions import find_function
 
 _OF_THE_DEVICE = ("configure", "connect", "disconnect", "execute", "learn", "parse", "ping", "traceroute")
@@ -13,7 +13,7 @@ _OF_THE_DEVICE = ("configure", "connect", "disconnect", "execute", "learn", "par
 
 def run(source: str, given: dict[str, Any]) -> dict[str, Any]:
     in_turn.install()
-    absent.install()
+    absent.install(str(packages.SDK), files.FOLDER)
     packages.prefer_real_sdk()
     # It has no testbed, so the function cannot reach a device outside the run.
     device = Device(**host.device(given["device"])) if given["device"] else None
