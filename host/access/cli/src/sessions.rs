@@ -39,7 +39,8 @@ impl Session for CliSession {
     }
 
     async fn wake(&mut self, idle: Duration) -> bool {
-        idle < PROBE_AFTER || self.terminal.probe(PROBE_TIMEOUT).await.is_ok()
+        self.terminal.is_undisturbed(PROBE_TIMEOUT).await
+            && (idle < PROBE_AFTER || self.terminal.probe(PROBE_TIMEOUT).await.is_ok())
     }
 
     async fn close(self, log: SessionLog) {
@@ -56,8 +57,14 @@ pub struct OwnLines<'a> {
 impl SendHook for OwnLines<'_> {
     fn before_send(&self, line: &str, origin: Origin) -> Result<()> {
         let gate = self.log.gate();
-        // An acknowledgement is one of a few fixed answers, to a question that the operator has enabled.
-        if origin != Origin::Login || !["", "a", "y", "yes"].contains(&line) {
+        let is_judged = match origin {
+            // Before the server is dialled, and with the device's own rules.
+            Origin::Console => true,
+            // An acknowledgement is one of a few fixed answers, to a question that the operator has enabled.
+            Origin::Login => ["", "a", "y", "yes"].contains(&line),
+            _ => false,
+        };
+        if !is_judged {
             let judged = gate.policy().judge_driver_line(&self.driver.commands, line);
             judged.map_err(|error| self.log.refuse(line, error))?;
         }
@@ -173,6 +180,10 @@ impl Connector for Detection<'_> {
 
     fn pool(&self) -> &Arc<Pool<CliSession>> {
         self.login.pool()
+    }
+
+    fn accepts(&self, _: &CliSession) -> bool {
+        false
     }
 
     async fn connect(&self, pass: &Pass, dialer: &Dialer) -> Result<CliSession> {

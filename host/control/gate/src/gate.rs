@@ -11,6 +11,7 @@ use netsluice_redact::Redactor;
 use netsluice_store::{Backend, Liveness, StateDir, Store};
 use parking_lot::{Mutex, RwLock};
 
+use crate::consoles::Consoles;
 use crate::descriptors::Descriptors;
 use crate::limits::Limiter;
 use crate::locks::Locks;
@@ -43,6 +44,7 @@ pub struct Gate {
     pub audit: Audit,
     pub redactor: Redactor,
     pub(crate) locks: Locks,
+    pub(crate) consoles: Consoles,
     pub(crate) logins: Arc<Logins>,
     pub(crate) descriptors: Descriptors,
     pub(crate) limiter: Limiter,
@@ -64,6 +66,7 @@ impl Gate {
         let gate = Arc::new(Self {
             audit: Audit(audit),
             locks: Locks::new(locks),
+            consoles: Consoles::default(),
             logins: Arc::new(Logins::new(&store, &key)),
             descriptors: Descriptors::new(netsluice_os::resources::max_open_files()),
             limiter: Limiter::new(max_per_minute),

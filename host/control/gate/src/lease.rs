@@ -6,6 +6,7 @@ use std::sync::Arc;
 use netsluice_api::{ErrorCode, Result};
 use netsluice_transport::Dialer;
 
+use crate::consoles::Claim;
 use crate::pool::Open;
 use crate::{ChangePass, DeviceLock, Pass, Pool, Session};
 
@@ -84,10 +85,7 @@ impl Pass {
             true => self.turn().await?,
             false => None,
         };
-        let key = connector.key().unwrap_or(self.name());
-        let fits =
-            |idle: &Open<_>| idle.peer.has_route_of(&self.peer) && connector.accepts(&idle.session);
-        let mut lease = match connector.pool().take(key, fits).await {
+        let mut lease = match self.idle_session(connector).await {
             Some(open) => self.lend(connector, open, true),
             None => {
                 // Those ahead in the queue may have opened the breaker meanwhile.
@@ -99,8 +97,25 @@ impl Pass {
         Ok(lease)
     }
 
-    /// A new session, which takes no turn: for a caller that holds the peer already.
+    pub(crate) async fn idle_session<C: Connector>(
+        &self,
+        connector: &C,
+    ) -> Option<Open<C::Session>> {
+        let fits =
+            |idle: &Open<_>| idle.peer.has_route_of(&self.peer) && connector.accepts(&idle.session);
+        connector.pool().take(connector.key().unwrap_or(self.name()), fits).await
+    }
+
+    /// A new session, which takes no turn: for a caller that holds the peer already. On a console,
+    /// it is the session that is there, if one is.
     pub async fn connect<C: Connector>(&self, connector: &C) -> Result<Lease<C::Session>> {
+        let mut line = None;
+        if self.has_one_line() {
+            match Box::pin(self.claim_console(connector)).await? {
+                Claim::Idle(open) => return Ok(self.lend(connector, open, true)),
+                Claim::Free(held) => line = Some(held),
+            }
+        }
         let mut failure =
             ErrorCode::DeviceUnreachable.error(format!("{} has no address", self.name()));
         let place = self.gate.descriptors.take(!self.is_admitted).await;
@@ -108,7 +123,7 @@ impl Pass {
             // Boxed, because a login's state is large and most calls need none.
             match Box::pin(connector.connect(self, &dialer)).await {
                 Ok(session) => {
-                    let open = Open { session, peer: self.peer.clone(), place };
+                    let open = Open { session, peer: self.peer.clone(), place, line };
                     return Ok(self.lend(connector, open, false));
                 }
                 Err(error) if error.code == ErrorCode::DeviceUnreachable => failure = error,

@@ -16,6 +16,7 @@
 
 mod audit;
 mod caller;
+mod consoles;
 mod descriptors;
 mod gate;
 mod history;

@@ -105,7 +105,10 @@ impl Peer {
                 let protocols = [Protocol::Cli, Protocol::Netconf, Protocol::Http];
                 let endpoint = protocols.iter().find_map(|protocol| protocol.endpoint(device).ok());
                 let hops = endpoint.iter().flat_map(|last| last.jump_hosts.iter().chain([last]));
-                hops.map(|hop| format!("{}:{}", hop.host, hop.port)).collect::<Vec<_>>().join(" > ")
+                // All of a console server's devices are at its address.
+                let command = device.cli().ok().and_then(|cli| cli.console?.command);
+                let hops = hops.map(|hop| format!("{}:{}", hop.host, hop.port));
+                hops.chain(command).collect::<Vec<_>>().join(" > ")
             }
             (None, Route::Given { address, .. } | Route::Service { address, .. }) => {
                 address.clone()

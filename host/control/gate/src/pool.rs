@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio_util::task::TaskTracker;
 
+use crate::consoles::HeldLine;
 use crate::descriptors::Place;
 use crate::{Gate, Peer, SessionLog};
 
@@ -52,6 +53,7 @@ pub(crate) struct Open<S> {
     pub session: S,
     pub peer: Arc<Peer>,
     pub place: Place,
+    pub line: Option<HeldLine>,
 }
 
 struct Idle<S> {
@@ -121,11 +123,11 @@ impl<S: Session> Pool<S> {
     }
 
     pub(crate) fn closing(&self, open: Open<S>) -> impl Future<Output = ()> + Send + use<S> {
-        let Open { session, peer, place } = open;
+        let Open { session, peer, place, line } = open;
         let closing = Box::pin(session.close(SessionLog::new(&self.gate, None, peer.name())));
         async move {
             let _ = tokio::time::timeout(LOGOUT_TIMEOUT, closing).await;
-            drop(place);
+            drop((place, line));
         }
     }
 }

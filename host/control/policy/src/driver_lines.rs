@@ -22,6 +22,27 @@ impl Policy {
         }
     }
 
+    /// Judges the testbed's `command` for a console server, whose language no driver describes.
+    /// It may hold the title of a lab, but nothing with which a shell would start a second command.
+    pub fn judge_console_command(&self, subject: &Subject, line: &str) -> Result<()> {
+        check_printable(line)?;
+        if let Some(c) = line.chars().find(|&c| ";|&`$<>\\".contains(c)) {
+            return Err(denied(format!("a console server's `command` may not hold `{c}`")));
+        }
+        let (own, words) = (baseline(), line.split_whitespace().collect::<Vec<_>>());
+        let program = first_word(line);
+        let denial = first_denial(own.steps.never.iter().chain(&own.exec.actions), &words)
+            .or(listed(&own.shell.denied_programs, program).then_some(program))
+            .or_else(|| {
+                first_denial(self.cli_list(subject, |cli| &cli.forbidden_commands), &words)
+            });
+        denial.map_or(Ok(()), |denial| {
+            Err(denied(format!(
+                "the connection's `command` could be `{denial}`, which is not allowed"
+            )))
+        })
+    }
+
     /// Judges a step of a change: a checkpoint, commit, timer or restore, or the removal of a checkpoint.
     pub fn judge_change_step(
         &self,

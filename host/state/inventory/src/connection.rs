@@ -80,6 +80,28 @@ pub struct CliConnection {
     pub init_exec_commands: Option<Vec<String>>,
     /// The operator lets the driver acknowledge a login disclaimer.
     pub accept_banner: bool,
+    /// Set if the connection leads to the device's console.
+    pub console: Option<ConsoleLine>,
+}
+
+impl CliConnection {
+    /// The device's name. The endpoint may be a console server's.
+    pub fn label(&self) -> &str {
+        self.console.as_ref().map_or(&self.endpoint.label, |console| &console.device)
+    }
+
+    /// What is typed at the endpoint to get to the device.
+    pub fn console_command(&self) -> Option<&str> {
+        self.console.as_ref()?.command.as_deref()
+    }
+}
+
+/// A console is one line, which outlives a connection and is shared by all that are made to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConsoleLine {
+    pub device: String,
+    /// Typed at the console server's prompt, unless its port already leads to the line.
+    pub command: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -111,7 +133,7 @@ macro_rules! compare_fields {
 compare_fields!(Endpoint: label, host, port, port_is_default, username, ssh_options, local_identity, key_file,
     is_pinned_by_name, legacy_algorithms, connect_timeout, jump_hosts; secrets: password, key_passphrase);
 compare_fields!(CliConnection: protocol, endpoint, login_username, learn_os, skip_setup,
-    init_exec_commands, accept_banner; secrets: login_password, enable_password);
+    init_exec_commands, accept_banner, console; secrets: login_password, enable_password);
 
 fn exposed(secret: &Option<SecretString>) -> Option<&str> {
     secret.as_ref().map(ExposeSecret::expose_secret)

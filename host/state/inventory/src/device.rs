@@ -3,9 +3,12 @@
 use netsluice_api::{Error, ErrorCode, Result};
 
 use crate::entry::{Connection, Entry, Purpose};
-use crate::route::{Route, SSH_PORT, onward_protocol};
+use crate::route::{Route, SSH_PORT, console_command, onward_protocol};
 use crate::tree::{Field, parse_flag};
-use crate::{CliConnection, CliProtocol, NetconfConnection, RestConnection, Verify, fault, within};
+use crate::{
+    CliConnection, CliProtocol, ConsoleLine, NetconfConnection, RestConnection, Verify, fault,
+    within,
+};
 
 const TELNET_PORT: u16 = 23;
 const NETCONF_PORT: u16 = 830;
@@ -53,6 +56,11 @@ impl Device {
     /// Whether its os is to be detected, whatever the entry says.
     pub fn learns_os(&self) -> bool {
         matches!(&self.cli, Some(Ok(cli)) if cli.learn_os)
+    }
+
+    /// Whether its command line is a console, which two sessions cannot use at once.
+    pub fn is_on_console(&self) -> bool {
+        matches!(&self.cli, Some(Ok(cli)) if cli.console.is_some())
     }
 
     /// Its NETCONF connection, or else port 830 at the address of its command line.
@@ -173,11 +181,20 @@ impl Device {
 }
 
 fn cli(connection: Connection) -> Result<CliConnection> {
-    let implied = if connection.has("protocol") { None } else { onward_protocol(connection)? };
-    let protocol = implied.map_or_else(|| connection.cli_protocol(), Ok)?;
+    let command = console_command(connection)?.map(str::to_owned);
     let (opening, final_login) = connection.login_names()?;
-    let default_port = if protocol == CliProtocol::Ssh { SSH_PORT } else { TELNET_PORT };
-    let endpoint = Route::default().endpoint(connection, opening, default_port)?;
+    let (protocol, endpoint) = if command.is_some() {
+        // Its own `protocol` is what the console server speaks to the device.
+        (CliProtocol::Ssh, Route::default().console_server(connection)?)
+    } else {
+        let is_given = connection.has("protocol") && !connection.has("command");
+        let implied = if is_given { None } else { onward_protocol(connection)? };
+        let protocol = implied.map_or_else(|| connection.cli_protocol(), Ok)?;
+        let default_port = if protocol == CliProtocol::Ssh { SSH_PORT } else { TELNET_PORT };
+        (protocol, Route::default().endpoint(connection, opening, default_port)?)
+    };
+    let console = (command.is_some() || connection.switch("console")?)
+        .then(|| ConsoleLine { device: connection.entry.name().to_owned(), command });
     let login = connection.login(final_login)?;
     let commands = connection.option("init_exec_commands")?;
     let general_mit = connection.entry.testbed.environment.flag("PYATS_MCP_MIT");
@@ -193,12 +210,14 @@ fn cli(connection: Connection) -> Result<CliConnection> {
             .is_set()
             .then_some(commands.texts()?.into_iter().map(str::to_owned).collect()),
         accept_banner: connection.switch("accept_banner")?,
+        console,
     })
 }
 
 /// Whether the address is a terminal server's rather than the device's own.
 fn is_console(connection: Connection, cli: &CliConnection) -> bool {
-    (cli.protocol == CliProtocol::Telnet && cli.endpoint.port != TELNET_PORT)
+    cli.console.is_some()
+        || (cli.protocol == CliProtocol::Telnet && cli.endpoint.port != TELNET_PORT)
         || connection.login_names().is_ok_and(|(opening, final_login)| opening != final_login)
 }
 

@@ -77,7 +77,11 @@ impl<'a> Entry<'a> {
         Ok(self.connections()?.filter(|connection| connection.purpose() == purpose).min_by_key(
             |connection| {
                 let has_usual_name = matches!(connection.fields.key, "cli" | "netconf" | "rest");
-                (!has_usual_name, connection.has("command"), connection.protocol() == "telnet")
+                // Some entries only hold another tool's settings, as `clean` does.
+                let leads_somewhere =
+                    ["ip", "host", "proxy", "command"].iter().any(|key| connection.has(key));
+                let is_telnet = connection.protocol() == "telnet";
+                (!has_usual_name, !leads_somewhere, connection.has("command"), is_telnet)
             },
         ))
     }
@@ -186,6 +190,7 @@ impl<'a> Connection<'a> {
             (_, "http" | "https") | ("rest" | "restconf", _) => Purpose::Rest,
             (_, "ssh" | "telnet") | ("cli", _) => Purpose::Cli,
             (name, "") if !is_other(name) => Purpose::Cli,
+            _ if self.has("command") => Purpose::Cli,
             _ => Purpose::Other,
         }
     }

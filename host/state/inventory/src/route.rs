@@ -32,6 +32,7 @@ impl<'a> Route<'a> {
         default_port: u16,
     ) -> Result<Endpoint> {
         let Way { hosts, onward } = self.way(connection)?;
+        let onward = onward.or(own_hop_command(connection));
         let endpoint = direct_endpoint(connection, credentials, default_port, onward)?;
         Ok(Endpoint { jump_hosts: hosts, ..endpoint })
     }
@@ -47,6 +48,7 @@ impl<'a> Route<'a> {
         if endpoint.jump_hosts.is_empty()
             && !connection.has("proxy")
             && let Some(cli) = connection.entry.choose(Purpose::Cli)?
+            && !matches!(console_command(cli), Ok(Some(_)))
             && cli
                 .host()
                 .ok()
@@ -56,6 +58,17 @@ impl<'a> Route<'a> {
             endpoint.jump_hosts = self.way(cli)?.hosts;
         }
         Ok(endpoint)
+    }
+
+    /// The last hop of `proxy`, at whose prompt the connection's `command` is typed.
+    pub fn console_server(&mut self, connection: Connection<'a>) -> Result<Endpoint> {
+        let Way { mut hosts, onward } = self.way(connection)?;
+        let server = hosts.pop().filter(|_| onward.is_none());
+        let server =
+            server.ok_or_else(|| fault("`command` needs a `proxy` that has none itself"))?;
+        // The device's own time is for its console, which may be slower than the server.
+        let connect_timeout = server.connect_timeout.max(connection.timeout()?);
+        Ok(Endpoint { jump_hosts: hosts, connect_timeout, ..server })
     }
 
     fn way(&mut self, connection: Connection<'a>) -> Result<Way> {
@@ -189,6 +202,9 @@ impl<'a> Route<'a> {
 
 /// The protocol that the last hop's command speaks, for a connection that does not give one itself.
 pub(crate) fn onward_protocol(connection: Connection) -> Result<Option<CliProtocol>> {
+    if let Some(command) = own_hop_command(connection) {
+        return Ok(Some(command.protocol));
+    }
     let Some(hop) =
         connection.get("proxy")?.items().last().filter(|hop| matches!(hop.node, Node::Map(..)))
     else {
@@ -198,6 +214,28 @@ pub(crate) fn onward_protocol(connection: Connection) -> Result<Option<CliProtoc
         .get("command")?
         .parse(HopCommand::EXPECTED, HopCommand::parse)?
         .map(|command| command.protocol))
+}
+
+/// What a connection types at its proxy to get a console. With no proxy, unicon would run it as a program.
+pub(crate) fn console_command(connection: Connection<'_>) -> Result<Option<&str>> {
+    let field = connection.get("command")?;
+    let Some(command) = field.text()? else { return Ok(None) };
+    if connection.get("proxy")?.items().next().is_none() {
+        return Err(fault(
+            "`command` is not supported without a `proxy` to type it at: a testbed may not run programs; give `protocol`, `ip` and `port`",
+        ));
+    }
+    match command.split_whitespace().next() {
+        Some("ssh" | "telnet") => {
+            field.parse(HopCommand::EXPECTED, HopCommand::parse).map(|_| None)
+        }
+        _ => Ok(Some(command)),
+    }
+}
+
+/// A connection's `command`, if it only names a destination that its proxy can forward to.
+fn own_hop_command(connection: Connection) -> Option<HopCommand> {
+    HopCommand::parse(connection.get("command").ok()?.text().ok()??)
 }
 
 /// An entry of `testbed.servers`, which holds its address and credentials itself.
@@ -235,9 +273,9 @@ fn direct_endpoint(
     port: u16,
     onward: Option<HopCommand>,
 ) -> Result<Endpoint> {
-    if connection.has("command") {
+    if console_command(connection)?.is_some() {
         return Err(fault(
-            "`command` is not supported: a testbed may not run programs; give `protocol`, `ip` and `port`",
+            "a `command` leads to a console, which carries only its own device's command line",
         ));
     }
     let (destination, more_options) =

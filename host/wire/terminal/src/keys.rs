@@ -6,6 +6,7 @@ use netsluice_platform::session::{HelpKeys, SessionProfile};
 
 pub(crate) const CTRL_C: u8 = 0x03;
 pub(crate) const DELETE: u8 = 0x7f;
+pub(crate) const CTRL_U: u8 = 0x15;
 const CTRL_V: u8 = 0x16;
 
 /// A command, with Enter.

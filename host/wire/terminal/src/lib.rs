@@ -5,6 +5,7 @@
 //! pauses, the line that it rests on is judged: a prompt, a pager, a question, or more to come.
 //! What is certain is acted on at once; what is doubtful, only after a silence (see [`Pace`]).
 
+mod console;
 mod dialogue;
 mod echo;
 mod exchange;
@@ -43,6 +44,8 @@ pub trait SendHook: Send + Sync {
 /// Why a session types a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
+    /// The testbed's `command`, at a console server's prompt.
+    Console,
     /// The answer to a login disclaimer.
     Login,
     /// A step towards the mode in which commands run.

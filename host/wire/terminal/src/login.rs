@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use crate::link::{FOREVER, Link};
 use crate::prompts::{Preamble, openings};
 use crate::transcript::{self, Resting, last_words};
-use crate::{Origin, Pace, SendHook, keys};
+use crate::{Origin, Pace, SendHook, console, keys};
 use netsluice_platform::session::{ByteRegex, Prompt, SessionProfile, matches};
 
 type Fixed = LazyLock<Option<ByteRegex>>;
@@ -59,6 +59,7 @@ enum Step<'a> {
     Rejected,
     Unanswerable,
     UnknownPrompt,
+    NotOpened,
 }
 
 pub(crate) struct Login<'a> {
@@ -72,6 +73,8 @@ pub(crate) struct Login<'a> {
     tested: (Vec<u8>, Option<Prompt>),
     /// What the Enter before that one brought, above the prompt.
     preamble: Option<Preamble>,
+    /// That of the console server on the way, which may look like a device's.
+    server_prompt: Option<Vec<u8>>,
     enters: usize,
     usernames: usize,
     password_sent: bool,
@@ -95,6 +98,7 @@ impl<'a> Login<'a> {
             floor: 0,
             tested,
             preamble: None,
+            server_prompt: None,
             enters: 0,
             usernames: 0,
             password_sent: false,
@@ -112,6 +116,10 @@ impl<'a> Login<'a> {
     }
 
     async fn converse(&mut self) -> Result<(Prompt, Preamble, Duration)> {
+        if let Some(command) = self.context.connection.console_command() {
+            self.server_prompt =
+                Some(console::attach(self.link, command, self.pace, self.context).await?);
+        }
         let mut last_step = Instant::now();
         loop {
             let (wait, step) = self.assess();
@@ -130,14 +138,17 @@ impl<'a> Login<'a> {
                 Step::Enter(prompt) => {
                     self.preamble = self.above().filter(|_| self.tested.1.is_some());
                     self.tested = (self.resting().text.to_vec(), prompt);
+                    // Enter alone would run whatever someone has left half typed.
+                    let erase = if self.is_untouched_console() { &[keys::CTRL_U][..] } else { &[] };
                     self.enters += 1;
-                    self.press(self.profile.enter()).await?;
+                    self.press(&[erase, self.profile.enter()].concat()).await?;
                 }
                 Step::Done(prompt) => {
                     return Ok((prompt, self.above().unwrap_or_default(), round_trip));
                 }
                 Step::Rejected => return Err(self.rejected()),
                 Step::Unanswerable => return Err(self.unanswerable()),
+                Step::NotOpened => return Err(console::not_opened(self.link)),
                 Step::UnknownPrompt => {
                     let reason = format!(
                         "\"{}\" is not a prompt of this platform",
@@ -151,6 +162,12 @@ impl<'a> Login<'a> {
             }
             last_step = Instant::now();
         }
+    }
+
+    fn is_untouched_console(&self) -> bool {
+        self.context.connection.console.is_some()
+            && self.enters + self.usernames == 0
+            && !self.password_sent
     }
 
     fn resting(&self) -> Resting<'_> {
@@ -174,6 +191,9 @@ impl<'a> Login<'a> {
         let Resting { text: line, start, .. } = self.resting();
         let before = self.said_before(start);
         let last = if line.is_empty() { before } else { line };
+        if self.server_prompt.as_deref() == Some(line) {
+            return (quiet, Step::NotOpened);
+        }
         if self.enters > MOST_ENTERS {
             return (patience, Step::UnknownPrompt);
         }
@@ -214,6 +234,8 @@ impl<'a> Login<'a> {
             {
                 (patience, Step::Unanswerable)
             }
+            // A console says nothing until it is spoken to.
+            None if self.is_untouched_console() => (quiet, Step::Enter(None)),
             None if !mid_login && self.enters < 3 => (patience, Step::Enter(None)),
             // A message has followed the prompt on its line.
             _ if !mid_login && openings(line).any(|it| self.profile.prompt(it).is_some()) => {
@@ -267,7 +289,7 @@ impl<'a> Login<'a> {
         let password =
             connection.login_password.as_ref().ok_or_else(|| self.lacks("a password"))?;
         let username = connection.login_username.as_deref().unwrap_or_default();
-        self.permit = Some(guard.permit(&connection.endpoint.label, username, password).await?);
+        self.permit = Some(guard.permit(connection.label(), username, password).await?);
         // The guard may have taken a while, and the device may have moved on.
         if self.link.hear(Duration::ZERO).await? {
             self.permit = None;

@@ -9,6 +9,7 @@ use netsluice_platform::Detection;
 use netsluice_transport::{Dialer, ExecOutput, LoginGuard, SshConnection, Stream};
 use tokio::time::timeout;
 
+use crate::console::Traffic;
 use crate::dialogue::{RunOptions, Script};
 use crate::exchange::Terminal;
 use crate::login::Context;
@@ -32,6 +33,7 @@ pub struct Session {
     enable_failure: Option<Error>,
     /// Whether the shell under the command line takes commands on channels of their own, once known.
     has_shell: Option<bool>,
+    is_console: bool,
 }
 
 impl Session {
@@ -75,7 +77,10 @@ impl Session {
             hook.before_send(answer, Origin::Login).ok().map(|()| answer.clone())
         };
         let ssh = dialer.ssh_acknowledging(&acknowledge).await?;
-        let session = match runs_without_terminal(&ssh, &profile, hook, context.limits()).await? {
+        // Behind a console server, any other channel would run its command on that server.
+        let needs_no_terminal = connection.console.is_none()
+            && runs_without_terminal(&ssh, &profile, hook, context.limits()).await?;
+        let session = match needs_no_terminal {
             true => Self::new(None, profile, context),
             false => Self::start(ssh.shell().await?, profile, Pace::default(), context).await?,
         };
@@ -106,7 +111,7 @@ impl Session {
     }
 
     fn new(terminal: Option<Terminal>, profile: Arc<SessionProfile>, context: Context<'_>) -> Self {
-        let label = context.place();
+        let (label, is_console) = (context.place(), context.connection.console.is_some());
         Self {
             label,
             profile,
@@ -115,7 +120,8 @@ impl Session {
             own_limits: context.limits(),
             in_step: true,
             enable_failure: None,
-            has_shell: None,
+            has_shell: is_console.then_some(false),
+            is_console,
         }
     }
 
@@ -227,6 +233,22 @@ impl Session {
         self.run("", Limits { timeout: limit, ..self.own_limits }).await.map(drop)
     }
 
+    /// Whether an idle session is as it was left. A console may have timed out, or been used by someone else.
+    pub async fn is_undisturbed(&mut self, limit: Duration) -> bool {
+        match self.catch_up().await {
+            Ok(Traffic::Nothing) => true,
+            Ok(Traffic::Messages) => self.probe(limit).await.is_ok(),
+            Ok(Traffic::Typing) | Err(_) => false,
+        }
+    }
+
+    async fn catch_up(&mut self) -> Result<Traffic> {
+        match self.terminal.as_mut().filter(|_| self.is_console) {
+            Some(terminal) => terminal.catch_up().await,
+            None => Ok(Traffic::Nothing),
+        }
+    }
+
     /// Tries the profile's detection commands, and returns the `os` that the first telling output names.
     pub async fn detect(&mut self, hook: &dyn SendHook) -> Result<Option<String>> {
         for detect in &self.profile.clone().detect {
@@ -258,10 +280,12 @@ impl Session {
         Ok(false)
     }
 
-    /// Logs out if the device is at an ordinary prompt, and hangs up in any case.
+    /// Logs out if the device is at an ordinary prompt, and hangs up in any case. A console that
+    /// someone else has taken over is left to them.
     pub async fn close(mut self, hook: &dyn SendHook) {
         if self.is_usable()
             && matches!(self.mode(), Mode::User | Mode::Exec)
+            && self.catch_up().await.is_ok_and(|traffic| traffic != Traffic::Typing)
             && let (Some(Terminal { link, pace, .. }), Some(logout)) =
                 (&mut self.terminal, &self.profile.logout)
             && let Ok(keys) = keys::command(logout, &self.profile)

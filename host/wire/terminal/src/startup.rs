@@ -21,7 +21,10 @@ pub(crate) const ENABLE_FAILED: &str = "enable_failed";
 impl Context<'_> {
     /// How messages name the device.
     pub fn place(&self) -> String {
-        self.connection.endpoint.label.clone() + &route_note(&self.connection.endpoint)
+        let (device, endpoint) = (self.connection.label(), &self.connection.endpoint);
+        let server =
+            self.connection.console_command().map(|_| format!(" behind {}", endpoint.label));
+        format!("{device}{}{}", server.unwrap_or_default(), route_note(endpoint))
     }
 
     /// For the login, and for each line that follows it.
@@ -153,7 +156,7 @@ impl Terminal {
                 exchange.answer(&keys::text(username, &profile)?).await?;
             } else if matches(&PASSWORD, question.as_bytes()) && permit.is_none() {
                 let leave = guard
-                    .permit(&connection.endpoint.label, &format!("{username} (enable)"), &password)
+                    .permit(connection.label(), &format!("{username} (enable)"), &password)
                     .await
                     .map_err(|paused| paused.with_detail(ENABLE_FAILED, true))?;
                 // If more follows, those words were output and nothing is waiting for a password.

@@ -41,6 +41,8 @@ pub(super) struct Console {
     /// What the steps have printed since this was last emptied, unredacted.
     pub printed: String,
     found: String,
+    /// The session of a device's only line waits in the pool, and is taken back for the next step.
+    is_lent: bool,
     /// The mutex only makes the console `Sync`.
     lease: Mutex<Option<Lease<CliSession>>>,
 }
@@ -61,6 +63,7 @@ impl Console {
             further_reads: Vec::new(),
             printed: String::new(),
             found,
+            is_lent: false,
             lease: Mutex::default(),
         }
     }
@@ -87,8 +90,21 @@ impl Console {
         recorded(self.gate(), &self.driver, parents, text)
     }
 
+    /// Whether a twin would be on this very line.
+    pub fn is_only_line(&self) -> bool {
+        self.pass.has_one_line()
+    }
+
+    /// Lets the change's checks have the session, where they can get no other.
+    pub fn lend(&mut self) {
+        if self.is_connected() && !self.is_configuring() {
+            self.release();
+            self.is_lent = true;
+        }
+    }
+
     pub fn is_connected(&self) -> bool {
-        self.lease.lock().as_ref().is_some_and(|lease| lease.terminal.is_usable())
+        self.is_lent || self.lease.lock().as_ref().is_some_and(|lease| lease.terminal.is_usable())
     }
 
     pub fn is_configuring(&self) -> bool {
@@ -106,7 +122,7 @@ impl Console {
 
     /// Logs in anew, unless the connection is still up.
     pub async fn connect(&mut self) -> Result<()> {
-        if !self.is_connected() {
+        if self.is_lent || !self.is_connected() {
             self.release();
             let lease = self.pass.connect(&self.login()).await?;
             *self.lease.get_mut() = Some(lease);
@@ -116,7 +132,7 @@ impl Console {
 
     /// The session goes back to the pool, or is cut off if it is still in configuration mode.
     pub fn release(&mut self) {
-        *self.lease.get_mut() = None;
+        (*self.lease.get_mut(), self.is_lent) = (None, false);
     }
 
     /// The output of a read that is the driver's own, unredacted.
@@ -292,6 +308,9 @@ impl Console {
 
     /// Audits a line, as a write if it `may_change` the device, and returns the terminal to type it on.
     async fn terminal(&mut self, recorded: &str, may_change: bool) -> Result<&mut Terminal> {
+        if self.is_lent {
+            self.connect().await?;
+        }
         let Self { pass, lease, .. } = self;
         let lost = || {
             ErrorCode::DeviceUnreachable

@@ -100,6 +100,7 @@ impl Login {
             skip_setup: self.skip_setup,
             init_exec_commands: None,
             accept_banner: self.accept_banner,
+            console: None,
         }
     }
 }

@@ -86,3 +86,33 @@ fn other_transports_to_the_same_address_take_the_same_route() {
     assert_eq!(route(&r1.rest().unwrap().endpoint), "ops@r:443");
     assert_eq!(route(&inner.netconf().unwrap().endpoint), "jump@192.0.2.1:2022 ops@192.0.2.2:830");
 }
+
+#[test]
+fn a_command_is_typed_at_the_last_proxy() {
+    let console = cli("protocol: telnet, proxy: inner, command: open /My lab/r1/0").unwrap();
+    assert_eq!(route(&console.endpoint), "jump@192.0.2.1:2022 ops@192.0.2.2:22");
+    assert_eq!((console.protocol, console.label()), (CliProtocol::Ssh, "r1"));
+    assert_eq!(console.console_command(), Some("open /My lab/r1/0"));
+
+    let forwarded = cli("proxy: outer, command: telnet server 2001").unwrap();
+    assert_eq!(route(&forwarded.endpoint), "jump@192.0.2.1:2022 ops@server:2001");
+    assert_eq!((forwarded.protocol, forwarded.console), (CliProtocol::Telnet, None));
+
+    for (keys, cause) in [
+        ("protocol: unknown, command: mock_device_cli", "`command` is not supported without"),
+        ("command: ssh r, proxy: []", "`command` is not supported without"),
+        ("command: open r, proxy: console", "only an ssh connection"),
+        ("command: ssh r bash, proxy: outer", "nothing is run on a jump host"),
+    ] {
+        assert_fault(cli(keys), cause);
+    }
+}
+
+#[test]
+fn a_console_server_carries_nothing_but_the_console() {
+    let connections = "clean: {pre_clean: x}, a: {proxy: outer, command: open r}, rest: {ip: r}";
+    let inventory = load(&format!("{HOSTS}  r1: {{connections: {{{connections}}}}}"));
+    let device = inventory.find("r1").unwrap();
+    assert!(device.is_on_console() && device.netconf().is_err());
+    assert_eq!(route(&device.rest().unwrap().endpoint), "ops@r:443");
+}

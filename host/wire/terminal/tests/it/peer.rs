@@ -83,6 +83,7 @@ impl Device {
             skip_setup: false,
             init_exec_commands: None,
             accept_banner: false,
+            console: None,
         };
         let (greeting, prompt) = (encode(greeting), prompt.to_owned());
         let (rules, received) = Default::default();

@@ -113,6 +113,7 @@ impl Configure {
             Some(candidate) => self.console.snapshot_by(candidate.show.as_ref()?, profile).await,
             // A block takes effect only as it is closed.
             None if self.console.driver.commands.config.style == Style::Keyword => return None,
+            None if self.console.is_only_line() => return None,
             None => {
                 let observer = self.observer.get_or_insert_with(|| self.console.twin());
                 observer.connect().await.ok()?;

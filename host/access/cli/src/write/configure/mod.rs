@@ -138,7 +138,10 @@ impl Configure {
         self.console.steps(&profile.lock).await?;
         self.is_locked = true;
         self.console.steps(&profile.inspect).await?;
-        let has_timer = match profile.timer.as_ref().filter(|timer| timer.can_start()) {
+        // A timer that keeps its session in configuration mode would leave no line to verify on.
+        let fits =
+            |timer: &&Timer| timer.can_start() && !(timer.stays && self.console.is_only_line());
+        let has_timer = match profile.timer.as_ref().filter(fits) {
             Some(timer) => {
                 let started = Instant::now();
                 let refusal = self.console.try_steps(&timer.available).await?;
@@ -196,6 +199,20 @@ impl Configure {
         }
         self.unanswered_commit = None;
         Ok(())
+    }
+
+    /// A console is one line, so a new connection would be this one again.
+    async fn read_on_own_line(&mut self, profile: &ChangeProfile) -> Result<Snapshot> {
+        const UNTRIED: &str =
+            "it was verified over its console, so no login over the network was tried";
+        if !self.facts.warnings.iter().any(|it| it == UNTRIED) {
+            self.facts.warnings.push(UNTRIED.to_owned());
+        }
+        self.console.connect().await?;
+        let (after, timer) = (self.console.snapshot(profile).await?, self.running_timer(profile));
+        check_running(&mut self.console, timer).await?;
+        self.console.lend();
+        Ok(after)
     }
 
     fn check_timer_runs(&self) -> Result<()> {
@@ -376,6 +393,9 @@ impl Target for Configure {
             self.last_reading = Some(now.clone());
             return Ok(now);
         }
+        if self.console.is_only_line() {
+            return self.read_on_own_line(&profile).await;
+        }
         let mut second = self.console.twin();
         let is_local =
             self.statements.iter().any(|it| any_matches(&profile.session_local, &it.line));
@@ -385,12 +405,7 @@ impl Target for Configure {
         if is_local {
             std::mem::swap(&mut self.console, &mut second);
         }
-        if let Some(timer) = self.running_timer(&profile)
-            && let Some(refusal) = second.try_steps(&timer.running).await?
-        {
-            return Err(ErrorCode::ChangeFailed
-                .error(format!("its timer is no longer running: {}", refusal.message)));
-        }
+        check_running(&mut second, self.running_timer(&profile)).await?;
         Ok(after)
     }
 
@@ -512,6 +527,14 @@ impl Target for Configure {
             diff_source: *diff_source,
             own,
         }
+    }
+}
+
+async fn check_running(console: &mut Console, timer: Option<&Timer>) -> Result<()> {
+    match console.try_steps(timer.map_or(&[], |timer| &timer.running)).await? {
+        Some(refusal) => Err(ErrorCode::ChangeFailed
+            .error(format!("its timer is no longer running: {}", refusal.message))),
+        None => Ok(()),
     }
 }
 
