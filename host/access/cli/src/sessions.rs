@@ -102,7 +102,8 @@ impl Connector for Login<'_> {
     }
 
     async fn connect(&self, pass: &Pass, dialer: &Dialer) -> Result<CliSession> {
-        let (connection, driver) = (pass.entry()?.cli()?, self.driver.clone());
+        let (mut connection, driver) = (pass.entry()?.cli()?, self.driver.clone());
+        pass.fill_login(&mut connection).await?;
         let hook = OwnLines { log: pass.session_log(), driver: &driver };
         let profile = driver.session.clone();
         let terminal = match self.cli.terminals.get() {

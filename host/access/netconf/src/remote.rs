@@ -85,6 +85,7 @@ impl Remote {
             password: address.password,
             key_file: None,
             key_passphrase: None,
+            stored: Default::default(),
             // Its route and host key settings still hold, but no local key is offered.
             ssh_options: [&["-oPubkeyAuthentication=no".to_owned()], &own.ssh_options[..]].concat(),
             ..own

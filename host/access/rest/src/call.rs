@@ -56,6 +56,7 @@ impl Call {
         let name = site.name.clone();
         let resource = Resource::parse(request.path.trim());
         restconf::withhold_secrets(caller, &resource, request.body.as_deref().unwrap_or_default());
+        device.fetch_secrets(request.body.as_deref().unwrap_or_default()).await;
         let understood = Message::new(request).and_then(|message| {
             let purpose = Purpose::Read { operations: 1 };
             let mut call = Self { device, site, message, filled_body: None, purpose, resource };

@@ -30,8 +30,14 @@ impl Rest {
             let pass = call.device.enter_for(Grant::HttpRead, operations)?;
             let reply = pass
                 .query(&self.login(&call), &Fetch { call: &call, message: &call.message })
-                .await?;
-            let Some(path) = next_path(&call, &reply) else {
+                .await;
+            // With a password that has been replaced, the same path is asked for again.
+            let path = match pass.has_newer_credentials().await {
+                true => Some(request.path.clone()),
+                false => reply.as_ref().ok().and_then(|reply| next_path(&call, reply)),
+            };
+            let Some(path) = path else {
+                let reply = reply?;
                 let is_stray = is_redirect(reply.status);
                 let checked = call.check_status(gate, reply).map_err(|error| match is_stray {
                     true => pass.refuse("a redirect", error),

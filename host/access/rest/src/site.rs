@@ -75,7 +75,8 @@ impl Site {
 
     async fn device(cli: &Cli, pinned: &Pinned) -> Result<Self> {
         let device = pinned.entry()?;
-        let connection = device.rest()?;
+        let mut connection = device.rest()?;
+        pinned.fill_endpoint(&mut connection.endpoint).await?;
         let driver = match cli.platforms.driver(pinned.subject().os).await {
             Err(error) if error.code == ErrorCode::Unsupported => {
                 cli.platforms.driver(PLAIN_OS).await

@@ -8,6 +8,7 @@ use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_inventory::{Device, Environment, Inventory, Watched};
 use netsluice_policy::Policy;
 use netsluice_redact::Redactor;
+use netsluice_secrets::Stores;
 use netsluice_store::{Backend, Liveness, StateDir, Store};
 use parking_lot::{Mutex, RwLock};
 
@@ -49,6 +50,7 @@ pub struct Gate {
     pub(crate) descriptors: Descriptors,
     pub(crate) limiter: Limiter,
     pub(crate) secrets: KnownSecrets,
+    pub(crate) stores: Stores,
     pub(crate) environment: Environment,
     policy: RwLock<Arc<Policy>>,
     inventory: Option<Watched>,
@@ -71,6 +73,7 @@ impl Gate {
             descriptors: Descriptors::new(netsluice_os::resources::max_open_files()),
             limiter: Limiter::new(max_per_minute),
             secrets: KnownSecrets::new(environment.secrets()),
+            stores: Stores::new(environment.clone()),
             redactor: Redactor::new(key),
             policy: RwLock::new(Arc::new(policy)),
             detector: OnceLock::new(),

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use netsluice_api::{ErrorCode, Result};
+use netsluice_inventory::Endpoint;
 use netsluice_transport::Dialer;
 
 use crate::consoles::Claim;
@@ -119,9 +120,9 @@ impl Pass {
         let mut failure =
             ErrorCode::DeviceUnreachable.error(format!("{} has no address", self.name()));
         let place = self.gate.descriptors.take(!self.is_admitted).await;
-        for dialer in self.dialers()? {
+        for endpoint in self.peer.endpoints(self.protocol)? {
             // Boxed, because a login's state is large and most calls need none.
-            match Box::pin(connector.connect(self, &dialer)).await {
+            match Box::pin(self.log_in(connector, endpoint)).await {
                 Ok(session) => {
                     let open = Open { session, peer: self.peer.clone(), place, line };
                     return Ok(self.lend(connector, open, false));
@@ -131,6 +132,19 @@ impl Pass {
             }
         }
         Err(failure)
+    }
+
+    /// Tries once more if a credential was refused, and its store has a newer one.
+    async fn log_in<C: Connector>(&self, connector: &C, endpoint: Endpoint) -> Result<C::Session> {
+        let mut is_first = true;
+        loop {
+            let pass = self.for_login();
+            let outcome = connector.connect(&pass, &pass.dialer(endpoint.clone()).await?).await;
+            // Even a session that opened may lack privileges, for an old enable password.
+            if !(std::mem::take(&mut is_first) && pass.has_newer_credentials().await) {
+                return outcome;
+            }
+        }
     }
 
     /// Audits something that changes nothing, and returns the session to send it on. `what` must be redacted.

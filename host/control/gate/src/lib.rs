@@ -17,6 +17,7 @@
 mod audit;
 mod caller;
 mod consoles;
+mod credentials;
 mod descriptors;
 mod gate;
 mod history;

@@ -6,11 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use netsluice_api::manifest::Grant;
 use netsluice_api::{Error, ErrorCode, Result};
-use netsluice_inventory::Device;
+use netsluice_inventory::{Device, Endpoint};
 use netsluice_policy::{Changes, Subject};
 use netsluice_transport::{Dialer, LoginGuard};
 
+use crate::credentials::{Fetched, RotationGuard};
 use crate::gate::out_of_scope;
+use crate::named_secrets::FetchedSecrets;
 use crate::sockets::Network;
 use crate::{Caller, Gate, Peer, Protocol, SessionLog, subject};
 
@@ -38,6 +40,8 @@ pub struct Pinned {
     oses: Arc<[String]>,
     /// The password is known to be good here, or is needed to undo a change.
     ignores_other_refusals: Arc<AtomicBool>,
+    pub(crate) fetched: Arc<Fetched>,
+    pub(crate) fetched_secrets: Arc<FetchedSecrets>,
 }
 
 /// The right to connect to one peer, and to send what changes nothing.
@@ -105,6 +109,8 @@ impl Pinned {
             protocol,
             is_admitted: is_admitted || caller.is_watching(),
             is_undo: false,
+            fetched: Arc::default(),
+            fetched_secrets: Arc::default(),
         }
     }
 
@@ -235,6 +241,11 @@ impl Pinned {
         self.enter_for(held.unwrap_or(Grant::Show), 0)
     }
 
+    /// Whether it is part of an undo, or of a change that has logged in.
+    pub(crate) fn is_spared(&self) -> bool {
+        self.is_admitted && self.ignores_other_refusals.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn check_limits(&self, operations: usize) -> Result<()> {
         match self.is_admitted {
             true => Ok(()),
@@ -244,18 +255,25 @@ impl Pinned {
 }
 
 impl Pass {
-    /// One for each of the peer's endpoints.
-    pub(crate) fn dialers(&self) -> Result<Vec<Dialer>> {
+    /// The same pass, with nothing fetched yet.
+    pub(crate) fn for_login(&self) -> Self {
+        Self(Pinned { fetched: Arc::default(), ..self.0.clone() })
+    }
+
+    pub(crate) async fn dialer(&self, mut endpoint: Endpoint) -> Result<Dialer> {
+        self.fill_endpoint(&mut endpoint).await?;
         let known_hosts = self.gate.state.path().join("known_hosts");
-        let dialer =
-            |endpoint| Dialer::new(endpoint, Arc::new(Network), &known_hosts, self.login_guard());
-        Ok(self.peer.endpoints(self.protocol)?.into_iter().map(dialer).collect())
+        Ok(Dialer::new(endpoint, Arc::new(Network), &known_hosts, self.login_guard()))
     }
 
     /// Guards every password against lock-out. Ask it before sending one outside a login.
     pub fn login_guard(&self) -> Arc<dyn LoginGuard> {
-        let is_spared = self.is_admitted && self.ignores_other_refusals.load(Ordering::Relaxed);
-        self.gate.logins.guard(is_spared)
+        Arc::new(RotationGuard {
+            inner: self.gate.logins.guard(self.is_spared()),
+            gate: self.gate.clone(),
+            fetched: self.fetched.clone(),
+            may_turn_back: !self.is_spared(),
+        })
     }
 
     /// Records that the peer has taken the password. Lending a session that has logged in does this.

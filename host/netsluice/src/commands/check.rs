@@ -1,7 +1,8 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use futures::future::join_all;
 use futures::{StreamExt, stream};
 use netsluice_access_cli::Platforms;
 use netsluice_api::manifest::Grant;
@@ -49,10 +50,13 @@ pub async fn run(args: Args) -> Result {
     let mut findings = Findings::default();
     match Host::start(&args.host).await {
         Ok(host) => {
-            check_policy(&args.host, &host.runtime, &mut findings);
+            check_policy(&args.host, &host.runtime, &mut findings).await;
             check_machine(&host, &mut findings);
             check_plugins(&host.runtime, &mut findings).await;
             check_testbed(&host.runtime, args.connect, &mut findings).await?;
+            if let Some(warning) = host.runtime.gate.stores_warning() {
+                findings.add("warning", "credentials", warning);
+            }
             match host.runtime.changes.unsettled().await {
                 Ok(changes) => changes.iter().for_each(|it| findings.add("error", it.device(), it)),
                 Err(error) => findings.add("error", "changes", error),
@@ -66,7 +70,7 @@ pub async fn run(args: Args) -> Result {
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn check_policy(args: &HostArgs, runtime: &Runtime, findings: &mut Findings) {
+async fn check_policy(args: &HostArgs, runtime: &Runtime, findings: &mut Findings) {
     match &args.places.policy {
         Some(path) => findings.add("ok", "policy", path.display()),
         None if args.demo => findings.add("ok", "policy", "changes to the demo lab are allowed"),
@@ -83,7 +87,7 @@ fn check_policy(args: &HostArgs, runtime: &Runtime, findings: &mut Findings) {
         }
     }
     for (name, secret) in runtime.gate.policy().secrets() {
-        match runtime.gate.secret_value(name, secret) {
+        match runtime.gate.fetch_secret(name, secret).await {
             Err(error) => findings.add("error", "policy", error.message),
             Ok(value) if value.expose() == secret.source() => {
                 let detail =
@@ -167,10 +171,25 @@ async fn check_testbed(
         }
     }
 
+    let stored: HashSet<_> =
+        inventory.devices().iter().flat_map(|it| it.stored_secrets()).collect();
+    let read = join_all(stored.iter().map(|secret| runtime.gate.check_stored(secret))).await;
+    if !stored.is_empty() {
+        let good = read.iter().flatten().count();
+        let detail = format!("{good} of {} in Vault or the keyring can be read", stored.len());
+        findings.add(if good == stored.len() { "ok" } else { "error" }, "credentials", detail);
+    }
+    let unread: HashMap<_, _> =
+        stored.iter().zip(read).filter_map(|(secret, read)| Some((*secret, read.err()?))).collect();
+
     let bar = super::call::progress_bar()?;
     bar.set_length(inventory.devices().len() as u64);
-    let checks = stream::iter(inventory.devices())
-        .map(async |device| (device, check_device(runtime, device, connect).await));
+    let checks = stream::iter(inventory.devices()).map(async |device| {
+        match device.stored_secrets().find_map(|secret| unread.get(secret)) {
+            Some(error) => (device, Err(error.clone())),
+            None => (device, check_device(runtime, device, connect).await),
+        }
+    });
     let mut checks = checks.buffered(LOGINS_AT_ONCE);
     while let Some((device, result)) = checks.next().await {
         bar.inc(1);

@@ -6,6 +6,8 @@ use std::time::Duration;
 pub use netsluice_http::Verify;
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::StoredLogin;
+
 /// An address, and what is needed to log in there.
 #[derive(Clone, Debug)]
 pub struct Endpoint {
@@ -27,6 +29,8 @@ pub struct Endpoint {
     /// A key file named by the credentials, and its passphrase.
     pub key_file: Option<PathBuf>,
     pub key_passphrase: Option<SecretString>,
+    /// What the gate fetches and fills in above, before it dials.
+    pub stored: StoredLogin,
     /// Offer the SHA-1, CBC and DSA algorithms of old devices.
     pub legacy_algorithms: bool,
     pub connect_timeout: Duration,
@@ -51,6 +55,7 @@ impl Endpoint {
             is_pinned_by_name: false,
             key_file: None,
             key_passphrase: None,
+            stored: StoredLogin::default(),
             legacy_algorithms: false,
             connect_timeout: Self::DEFAULT_CONNECT_TIMEOUT,
             jump_hosts: Vec::new(),
@@ -72,6 +77,8 @@ pub struct CliConnection {
     pub login_username: Option<String>,
     pub login_password: Option<SecretString>,
     pub enable_password: Option<SecretString>,
+    /// Those of the three that have yet to be fetched.
+    pub stored: StoredLogin,
     /// Detect the platform instead of trusting `os`.
     pub learn_os: bool,
     /// pyATS's `mit`: send no set-up commands.
@@ -130,9 +137,9 @@ macro_rules! compare_fields {
     };
 }
 
-compare_fields!(Endpoint: label, host, port, port_is_default, username, ssh_options, local_identity, key_file,
+compare_fields!(Endpoint: label, host, port, port_is_default, username, ssh_options, local_identity, key_file, stored,
     is_pinned_by_name, legacy_algorithms, connect_timeout, jump_hosts; secrets: password, key_passphrase);
-compare_fields!(CliConnection: protocol, endpoint, login_username, learn_os, skip_setup,
+compare_fields!(CliConnection: protocol, endpoint, login_username, stored, learn_os, skip_setup,
     init_exec_commands, accept_banner, console; secrets: login_password, enable_password);
 
 fn exposed(secret: &Option<SecretString>) -> Option<&str> {

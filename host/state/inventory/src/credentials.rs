@@ -1,12 +1,14 @@
 //! Which username and passwords a connection uses.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use netsluice_api::Result;
 use secrecy::SecretString;
 
 use crate::entry::Connection;
 use crate::tree::{Field, Node};
+use crate::{StoredLogin, StoredSecret};
 
 #[derive(Default)]
 pub(crate) struct Login {
@@ -14,6 +16,7 @@ pub(crate) struct Login {
     pub password: Option<SecretString>,
     pub key_file: Option<PathBuf>,
     pub key_passphrase: Option<SecretString>,
+    pub stored: StoredLogin,
 }
 
 impl<'a> Connection<'a> {
@@ -25,6 +28,9 @@ impl<'a> Connection<'a> {
         } else {
             self.old_login()?
         };
+        let (username, stored_username) = username.stored();
+        let (password, stored_password) = password.stored();
+        let (passphrase, stored_passphrase) = set.get("passphrase")?.stored();
         Ok(Login {
             username: one_line(username)?
                 .map(str::trim)
@@ -32,7 +38,13 @@ impl<'a> Connection<'a> {
                 .map(str::to_owned),
             password: secret(password)?,
             key_file: self.path(set.get("key_file")?.or(self.get("key_filename")?))?,
-            key_passphrase: secret(set.get("passphrase")?)?,
+            key_passphrase: secret(passphrase)?,
+            stored: StoredLogin {
+                username: stored_username,
+                password: stored_password,
+                key_passphrase: stored_passphrase,
+                enable_password: None,
+            },
         })
     }
 
@@ -50,7 +62,10 @@ impl<'a> Connection<'a> {
     }
 
     /// In unicon's order. It ends with the login password.
-    pub fn enable_password(self, login_name: &str) -> Result<Option<SecretString>> {
+    pub fn enable_password(
+        self,
+        login_name: &str,
+    ) -> Result<(Option<SecretString>, Option<Arc<StoredSecret>>)> {
         let default = self.credential_set("default")?;
         let login = self.credential_set(login_name)?.or(default);
         let mut found = login.get("enable_password")?;
@@ -61,9 +76,10 @@ impl<'a> Connection<'a> {
                 found = place.get(key)?;
             }
         }
-        match secret(found.or(self.old_key("passwords", "enable")?))? {
-            Some(password) => Ok(Some(password)),
-            None => Ok(self.login(login_name)?.password),
+        let (written, stored) = found.or(self.old_key("passwords", "enable")?).stored();
+        match (secret(written)?, stored) {
+            (None, None) => self.login(login_name).map(|it| (it.password, it.stored.password)),
+            found => Ok(found),
         }
     }
 
@@ -125,7 +141,7 @@ pub(crate) fn is_secret_key(key: &str) -> bool {
             .and_then(|at| key.get(at..))
             .is_some_and(|end| end.eq_ignore_ascii_case(suffix))
     };
-    ["password", "passwords", "passwd", "passphrase", "secret", "token", "api_key"]
+    ["password", "passwords", "passwd", "passphrase", "secret", "secret_id", "token", "api_key"]
         .iter()
         .any(ends_with)
 }

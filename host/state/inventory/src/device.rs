@@ -1,13 +1,15 @@
 //! A device, with its connections worked out.
 
+use std::sync::Arc;
+
 use netsluice_api::{Error, ErrorCode, Result};
 
 use crate::entry::{Connection, Entry, Purpose};
 use crate::route::{Route, SSH_PORT, console_command, onward_protocol};
 use crate::tree::{Field, parse_flag};
 use crate::{
-    CliConnection, CliProtocol, ConsoleLine, NetconfConnection, RestConnection, Verify, fault,
-    within,
+    CliConnection, CliProtocol, ConsoleLine, NetconfConnection, RestConnection, StoredLogin,
+    StoredSecret, Verify, fault, within,
 };
 
 const TELNET_PORT: u16 = 23;
@@ -74,6 +76,17 @@ impl Device {
 
     pub fn rest(&self) -> Result<RestConnection> {
         self.rest.clone().unwrap_or_else(|| Err(self.lacks("rest")))
+    }
+
+    /// What its connections would have to fetch, perhaps more than once.
+    pub fn stored_secrets(&self) -> impl Iterator<Item = &Arc<StoredSecret>> {
+        let endpoints = (self.cli.iter().flatten().map(|it| &it.endpoint))
+            .chain(self.netconf.iter().flatten().map(|it| &it.endpoint))
+            .chain(self.rest.iter().flatten().map(|it| &it.endpoint));
+        let hops = endpoints.flat_map(|last| last.jump_hosts.iter().chain([last]));
+        (hops.map(|hop| &hop.stored))
+            .chain(self.cli.iter().flatten().map(|it| &it.stored))
+            .flat_map(StoredLogin::secrets)
     }
 
     pub(crate) fn new(entry: Entry) -> Self {
@@ -196,6 +209,7 @@ fn cli(connection: Connection) -> Result<CliConnection> {
     let console = (command.is_some() || connection.switch("console")?)
         .then(|| ConsoleLine { device: connection.entry.name().to_owned(), command });
     let login = connection.login(final_login)?;
+    let (enable_password, stored_enable) = connection.enable_password(final_login)?;
     let commands = connection.option("init_exec_commands")?;
     let general_mit = connection.entry.testbed.environment.flag("PYATS_MCP_MIT");
     Ok(CliConnection {
@@ -203,7 +217,12 @@ fn cli(connection: Connection) -> Result<CliConnection> {
         endpoint,
         login_username: login.username,
         login_password: login.password,
-        enable_password: connection.enable_password(final_login)?,
+        enable_password,
+        stored: StoredLogin {
+            enable_password: stored_enable,
+            key_passphrase: None,
+            ..login.stored
+        },
         learn_os: connection.switch("learn_os")?,
         skip_setup: connection.option("mit")?.flag()?.or(general_mit).unwrap_or(false),
         init_exec_commands: commands

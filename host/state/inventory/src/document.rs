@@ -109,7 +109,7 @@ impl Loader<'_> {
                     .map(|(key, value)| (key.clone(), self.with_includes(value, folder)))
                     .collect(),
             ),
-            Node::Null | Node::Fault(_) => node.clone(),
+            Node::Null | Node::Fault(_) | Node::Stored(_) => node.clone(),
         }
     }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use netsluice_api::Result;
 use netsluice_os::StampedFile;
 
+use crate::StoredSecret;
 use crate::credentials::is_secret_key;
 use crate::dotenv::{self, DotEnv};
 use crate::tree::parse_flag;
@@ -65,7 +66,10 @@ impl Environment {
     /// The values of the variables that are named like a secret, for the redactor.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         let variables = self.process.iter().chain(&self.file.values);
-        variables.filter(|(name, _)| is_secret_key(name)).map(|(_, value)| value.trim())
+        let values =
+            variables.filter(|(name, _)| is_secret_key(name)).map(|(_, value)| value.trim());
+        // Where a secret is kept is no secret, and errors have to name the place.
+        values.filter(|value| !matches!(crate::markup::stored_alone(value, self), Ok(Some(_))))
     }
 
     /// A text with its markup replaced as a testbed's is, by `.env` as that is now.
@@ -73,6 +77,13 @@ impl Environment {
         let mut current = self.clone();
         current.refresh()?;
         crate::markup::resolve_alone(text, &current)
+    }
+
+    /// The secret that a text names, if all of it is `%VAULT{}` or `%KEYRING{}`.
+    pub fn stored(&self, text: &str) -> Result<Option<Arc<StoredSecret>>> {
+        let mut current = self.clone();
+        current.refresh()?;
+        crate::markup::stored_alone(text, &current)
     }
 
     /// The value of `%ENV{name}`.

@@ -27,6 +27,7 @@ mod remote;
 mod route;
 mod source;
 mod ssh_words;
+mod stored;
 mod testbed;
 mod tree;
 mod warnings;
@@ -41,6 +42,7 @@ pub use inventory::Inventory;
 pub use merged::{Merged, OsNames};
 pub use record::{Provider, Record, Records};
 pub use source::{Listing, Source};
+pub use stored::{StoredLogin, StoredSecret};
 pub use testbed::TestbedFile;
 pub use watched::Watched;
 

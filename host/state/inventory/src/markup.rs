@@ -1,4 +1,5 @@
-//! pyATS's markup: `%ENV{NAME}`, `%ENC{…}` and `%{path.to.key}`.
+//! pyATS's markup: `%ENV{NAME}`, `%ENC{…}` and `%{path.to.key}`. Ours is `%VAULT{}` and `%KEYRING{}`,
+//! which are only noted here, and fetched when they are needed.
 //!
 //! What a piece of markup yields is never read as markup again, so a password from the environment may hold anything.
 
@@ -10,13 +11,24 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use netsluice_api::Result;
 
 use crate::tree::{Budget, Entries, Field, MAX_DEPTH, Node, check_depth};
-use crate::{Environment, fault};
+use crate::{Environment, StoredSecret, fault};
 
 const ENCODING_KEY: &str = "pyats_default_key";
 const MAX_TEXT_BYTES: usize = 64 << 10;
 const MAX_NESTED_MARKUP: usize = 4;
-const KINDS: [&str; 9] =
-    ["", "ENV", "ENC", "ASK", "CALLABLE", "INCLUDE", "CLI", "INTF", "EXTEND_LIST"];
+const KINDS: [&str; 11] = [
+    "",
+    "ENV",
+    "ENC",
+    "ASK",
+    "CALLABLE",
+    "INCLUDE",
+    "CLI",
+    "INTF",
+    "EXTEND_LIST",
+    "VAULT",
+    "KEYRING",
+];
 
 /// Keys from the root of the document, as they are written.
 type KeyPath = Vec<Arc<str>>;
@@ -35,6 +47,17 @@ pub(crate) fn resolve_alone(text: &str, environment: &Environment) -> Result<Str
     let mut resolver =
         Resolver { root: &Node::Null, environment, budget, targets: HashMap::new(), depth: 0 };
     resolver.text(text, &[], 0)
+}
+
+/// What a text that is no part of a document names, if all of it is `%VAULT{}` or `%KEYRING{}`.
+pub(crate) fn stored_alone(
+    text: &str,
+    environment: &Environment,
+) -> Result<Option<Arc<StoredSecret>>> {
+    let budget = &mut Budget::default();
+    let mut resolver =
+        Resolver { root: &Node::Null, environment, budget, targets: HashMap::new(), depth: 0 };
+    Ok(Field { key: "", node: &resolver.scalar(text, &[])? }.stored().1)
 }
 
 struct Resolver<'a> {
@@ -104,6 +127,11 @@ impl Resolver<'_> {
             rest = &rest[percent..];
             if let Some((markup, after)) = Markup::at_start(rest) {
                 let value = self.evaluate(markup, path, nesting)?;
+                if matches!(value, Node::Stored(_)) {
+                    return Err(fault(
+                        "%VAULT{} and %KEYRING{} have to be the whole value of a credential",
+                    ));
+                }
                 resolved
                     .push_str(Field { key: "%{}", node: &value }.verbatim()?.unwrap_or_default());
                 rest = after;
@@ -128,7 +156,7 @@ impl Resolver<'_> {
         nesting: usize,
     ) -> Result<Node> {
         let advice = match kind {
-            "" | "ENV" | "ENC" => None,
+            "" | "ENV" | "ENC" | "VAULT" | "KEYRING" => None,
             "ASK" => Some("there is no terminal to ask; use %ENV{NAME}"),
             "CALLABLE" => Some("a testbed may not run code; use %ENV{NAME}"),
             "INCLUDE" => Some("it has to be the whole value"),
@@ -146,6 +174,8 @@ impl Resolver<'_> {
             !inner.is_empty() && inner.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c));
         let value = match kind {
             "ENC" => Node::text(decode(inner)?),
+            "VAULT" => Node::Stored(StoredSecret::vault(inner)?.into()),
+            "KEYRING" => Node::Stored(StoredSecret::keyring(inner)?.into()),
             "" if !inner.is_empty() => self.reference(inner, path)?,
             // pyATS leaves these alone, `%ENV{NAME:-default}` among them.
             _ if !is_name => Node::text(format!("%{kind}{{{argument}}}")),

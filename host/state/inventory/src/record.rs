@@ -103,6 +103,7 @@ impl Record {
         }
         let is_same_account = match (&own.username, &other.username) {
             (Node::Scalar { text: own, .. }, Node::Scalar { text: other, .. }) => own == other,
+            (Node::Stored(own), Node::Stored(other)) => own == other,
             (Node::Null, _) | (_, Node::Null) => true,
             _ => false,
         };

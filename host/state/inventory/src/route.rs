@@ -5,7 +5,7 @@ use netsluice_api::Result;
 use crate::entry::{Connection, Entry, Purpose};
 use crate::ssh_words::{Destination, SshWords, parse_host, parse_port};
 use crate::tree::{Field, Node};
-use crate::{CliProtocol, Endpoint, fault, within};
+use crate::{CliProtocol, Endpoint, StoredLogin, fault, within};
 
 const MAX_JUMP_HOSTS: usize = 8;
 pub(crate) const SSH_PORT: u16 = 22;
@@ -192,6 +192,7 @@ impl<'a> Route<'a> {
             });
         }
         if let Some(added) = way.hosts.last_mut() {
+            added.stored.username.take_if(|_| user.is_some());
             added.username = user.or(added.username.take());
             added.port = port.unwrap_or(added.port);
             added.port_is_default &= port.is_none();
@@ -294,12 +295,15 @@ fn direct_endpoint(
     }
     let given_port = own_port.or(words.port).or(onward_port);
     let login = connection.login(credentials)?;
+    let given_user = words.user.or(onward_user);
+    let stored_user = login.stored.username.filter(|_| given_user.is_none());
     Ok(Endpoint {
+        stored: StoredLogin { username: stored_user, ..login.stored },
         label: connection.entry.name().to_owned(),
         host,
         port: given_port.unwrap_or(port),
         port_is_default: given_port.is_none(),
-        username: words.user.or(onward_user).or(login.username),
+        username: given_user.or(login.username),
         password: login.password,
         ssh_options: words.options,
         local_identity: true,

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use netsluice_api::{Error, Result};
 use serde_json::Value;
 
-use crate::fault;
+use crate::{StoredSecret, fault};
 
 pub(crate) const MAX_DEPTH: usize = 64;
 const MAX_WEIGHT: usize = 10_000_000;
@@ -28,6 +28,8 @@ pub(crate) enum Node {
     Map(Arc<Entries>, Size),
     /// Why there is no value here. It fails whoever asks for one.
     Fault(Arc<str>),
+    /// A credential that is fetched later. Only markup makes one, so no other text can name a secret.
+    Stored(Arc<StoredSecret>),
 }
 
 /// How large a node would be with everything that it shares written out.
@@ -67,7 +69,7 @@ impl Node {
 
     pub fn size(&self) -> Size {
         match self {
-            Self::Null => Size { weight: 1, depth: 0 },
+            Self::Null | Self::Stored(_) => Size { weight: 1, depth: 0 },
             Self::Scalar { text, .. } | Self::Fault(text) => {
                 Size { weight: 1 + text.len() / BYTES_PER_WEIGHT, depth: 0 }
             }
@@ -96,7 +98,7 @@ impl Node {
     /// A bare scalar becomes a number or a Boolean only if that loses nothing of its text.
     pub fn to_json(&self, keep: &impl Fn(&str) -> bool) -> Value {
         match self {
-            Self::Null | Self::Fault(_) => Value::Null,
+            Self::Null | Self::Fault(_) | Self::Stored(_) => Value::Null,
             Self::Scalar { text, plain } => match (&**text, text.parse::<i64>()) {
                 ("true" | "True", _) if *plain => true.into(),
                 ("false" | "False", _) if *plain => false.into(),
@@ -196,6 +198,14 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The secret that it names, and else the field itself.
+    pub fn stored(self) -> (Self, Option<Arc<StoredSecret>>) {
+        match self.node {
+            Node::Stored(secret) => (Self::UNSET, Some(secret.clone())),
+            _ => (self, None),
+        }
+    }
+
     /// Trimmed text. Blank counts as unset.
     pub fn text(self) -> Result<Option<&'a str>> {
         Ok(self.verbatim()?.map(str::trim).filter(|text| !text.is_empty()))
@@ -220,6 +230,10 @@ impl<'a> Field<'a> {
     pub fn expected(self, what: &str) -> Error {
         match self.node {
             Node::Fault(message) => fault(&**message),
+            Node::Stored(_) => fault(format!(
+                "%VAULT{{}} and %KEYRING{{}} stand only for credentials, and not for `{}`",
+                self.key
+            )),
             _ => fault(format!("`{}` must be {what}", self.key)),
         }
     }

@@ -75,8 +75,9 @@ impl Writer for Writes {
         request: &Value,
         purpose: Purpose,
     ) -> Result<Box<dyn Write>> {
-        let request = Request::deserialize(request)
-            .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
+        let (text, request) = (request.to_string(), Request::deserialize(request));
+        let request =
+            request.map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
         let (device, driver) =
             self.cli.pin(caller, &self.cli.gate.device(caller, device)?, purpose).await?;
         let withhold = |lines: &[String]| configure::withhold_secrets(&device, &driver, lines);
@@ -85,6 +86,7 @@ impl Writer for Writes {
             Request::Parts(parts) => parts.iter().for_each(|part| part.withhold_secrets(&device, &driver)),
             Request::Commands(_) | Request::Save => {}
         }
+        device.fetch_secrets(&text).await;
         Ok(Box::new(Prepared { cli: self.cli.clone(), device, driver, request }))
     }
 }

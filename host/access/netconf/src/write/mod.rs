@@ -59,6 +59,7 @@ impl Writer for Writes {
                 .filter(|it| Marker::whole(it).is_none())
                 .for_each(|it| caller.withhold(it));
         }
+        device.fetch_secrets(&request.to_string()).await;
         Ok(Box::new(Prepared { netconf: self.0.clone(), device, session, schema, edits }))
     }
 }

@@ -44,7 +44,7 @@ pub(crate) fn fill(
     let names: Vec<_> = leaf.lineage().into_iter().map(Node::name).collect();
     let is_within = |paths: &SetPolicy| SetRules::new(paths).and_then(|it| it.judge(&edit)).is_ok();
     secret.judge_leaf(name, &names, is_within)?;
-    let secret = device.gate().secret_value(name, &secret)?;
+    let secret = device.secret_value(name)?;
     let unfit = || secret.unfit(&format!("it does not fit the type of the leaf `{}`", leaf.name()));
     let value = fitted(leaf, secret.expose()).ok_or_else(unfit)?;
     Ok((with(value.clone()), Some(SecretValue::new(name, &value))))

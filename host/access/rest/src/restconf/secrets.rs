@@ -86,7 +86,7 @@ impl<'a> Filler<'a> {
             SetRules::new(paths).and_then(|it| self.edit.judge(&it, None)).is_ok()
         };
         secret.judge_leaf(name, names, is_within)?;
-        Ok(self.device.gate().secret_value(name, &secret)?.expose().to_owned())
+        Ok(self.device.secret_value(name)?.expose().to_owned())
     }
 }
 

@@ -44,10 +44,11 @@ impl Device {
             Arc::new(Caller::new(netsluice_gate::Origin::local(), "", "plugin check", rights));
         let entry = gate.device(&caller, name)?;
         let mut connection = entry.cli()?;
-        (connection.endpoint.label, connection.init_exec_commands) = (entry.name.clone(), None);
+        connection.init_exec_commands = None;
         let _locks = gate.lock(&caller, &[&entry.name]).await?;
         // The walk brings its own driver, so none has to be detected.
         let device = gate.pin_undetected(&caller, Peer::device(entry.clone()), Protocol::Cli)?;
+        device.fill_login(&mut connection).await?;
         Ok(Self {
             gate,
             connection,
@@ -88,7 +89,7 @@ impl Device {
     }
 
     pub(super) fn name(&self) -> &str {
-        &self.connection.endpoint.label
+        self.connection.label()
     }
 
     pub(super) fn departure(&self) -> Option<&String> {

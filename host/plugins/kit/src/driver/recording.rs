@@ -101,6 +101,7 @@ impl Login {
             init_exec_commands: None,
             accept_banner: self.accept_banner,
             console: None,
+            stored: Default::default(),
         }
     }
 }

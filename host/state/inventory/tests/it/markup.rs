@@ -134,3 +134,44 @@ fn expansion_and_nesting_are_bounded() {
     let chain: String = (0..2000).map(|n| format!("  k{n}: '%{{testbed.k{}}}'\n", n + 1)).collect();
     assert!(load(&format!("testbed:\n{chain}")).warnings()[0].contains("deep"));
 }
+
+#[test]
+fn stored_credentials_are_only_noted() {
+    let text = "
+testbed: {credentials: {enable: {password: '%KEYRING{https://lab/admin}'}}}
+devices:
+  r1:
+    credentials: {default: {username: '%VAULT{kv/all#user}', password: '%VAULT{/%ENV{KV}/%{self}#pw}'}}
+    connections: {cli: {ip: a, ssh_options: -l me}}
+  r2: {credentials: {default: {password: '%ENV{PW}'}}, connections: {cli: {ip: a}}}";
+    let variables = [("KV", "team/kv"), ("PW", "%VAULT{kv/other#pw}")];
+    let inventory = crate::load_files(&[("testbed.yaml", text)], &variables).unwrap();
+    let [r1, r2] = [0, 1].map(|index| inventory.devices()[index].cli().unwrap());
+    let named = |login: &netsluice_inventory::StoredLogin| {
+        login.secrets().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(named(&r1.endpoint.stored), "%VAULT{team/kv/r1#pw}");
+    assert_eq!(
+        named(&r1.stored),
+        "%VAULT{kv/all#user} %VAULT{team/kv/r1#pw} %KEYRING{https://lab/admin}"
+    );
+    assert!(r1.endpoint.password.is_none() && r1.enable_password.is_none());
+    assert_eq!(crate::exposed(&r2.endpoint.password), Some("%VAULT{kv/other#pw}"));
+    assert_eq!(named(&r2.endpoint.stored), "");
+}
+
+#[test]
+fn a_misplaced_or_malformed_stored_credential_is_a_fault() {
+    for (keys, cause) in [
+        ("ip: '%VAULT{kv/a#ip}'", "only for credentials"),
+        ("ip: a, password: 'hunter2%VAULT{kv/a#pw}'", "the whole value"),
+        ("ip: a, password: '%VAULT{hunter2}'", "MOUNT/PATH#FIELD"),
+        ("ip: a, password: '%VAULT{kv/../sys/a#pw}'", "MOUNT/PATH#FIELD"),
+        ("ip: a, password: '%KEYRING{hunter2}'", "SERVICE/USER"),
+    ] {
+        crate::assert_fault(
+            crate::device(&format!("connections: {{cli: {{{keys}}}}}")).cli(),
+            cause,
+        );
+    }
+}

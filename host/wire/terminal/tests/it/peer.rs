@@ -84,6 +84,7 @@ impl Device {
             init_exec_commands: None,
             accept_banner: false,
             console: None,
+            stored: Default::default(),
         };
         let (greeting, prompt) = (encode(greeting), prompt.to_owned());
         let (rules, received) = Default::default();

@@ -77,6 +77,8 @@ impl Qualification {
         let mut device = Device::live(rig.gate().clone(), &rig.device).await?;
         walk(&described, &mut device, None, findings).await;
         let mut recording = device.recording(&described, None);
+        // It has the passwords, fetched if need be, that must be kept out of the recording.
+        let mut connection = device.connection.clone();
         drop(device);
         // A file that cannot be written should show before anything is changed.
         recording.save(file)?;
@@ -85,7 +87,8 @@ impl Qualification {
             return Ok(());
         }
 
-        let connection = rig.gate().device(&rig.caller, &rig.device)?.cli()?;
+        connection.init_exec_commands =
+            rig.gate().device(&rig.caller, &rig.device)?.cli()?.init_exec_commands;
         let locks = rig.gate().lock(&rig.caller, &[&rig.device]).await?;
         Steps::run(&rig, watching, findings).await;
         drop(locks);
