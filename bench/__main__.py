@@ -8,11 +8,25 @@ from harness import BINARY, ROOT
 from bench.measure import machine
 from bench.report import Section, chart, line, markdown
 from bench.rig import Rig
-from bench.suites import backup, fleet, models, network, parsing, reading, replacing, serving, tables, testing, tools
+from bench.suites import (
+    backup,
+    fleet,
+    inventories,
+    models,
+    network,
+    parsing,
+    reading,
+    replacing,
+    serving,
+    tables,
+    testing,
+    tools,
+)
 
 SUITES = {
     "reading": reading,
     "fleet": fleet,
+    "inventories": inventories,
     "backup": backup,
     "network": network,
     "parsing": parsing,

@@ -18,8 +18,10 @@ from bench.measure import run
 VENVS: Path = ROOT / "target/bench"
 # Each in an environment of its own, since their pins conflict.
 PEERS = {
+    "ansible": ["ansible-core==2.19.15"],
     "hier_config": ["hier-config==3.7.1"],
     "netmiko": ["netmiko-mcp==0.2.0", "mcp<2"],
+    "nornir": ["nornir==3.6.0"],
     "pyats": ["pyats[library]==26.9", "ntc-templates==9.3.0", "textfsm==2.1.2", "tokenizers<1"],
     "scrapli": ["scrapli==2026.10.14"],
     "splice": ["splice-gnmi==0.1.1", "mcp<2"],
