@@ -7,7 +7,7 @@ use netsluice_platform::bundled_platforms;
 use netsluice_policy::Subject;
 use tokio::runtime::{Builder, Runtime};
 
-pub const DEVICE: Subject = Subject { name: "r1", os: "", role: None };
+pub const DEVICE: Subject = Subject::new("r1", "");
 
 /// The bundled drivers, by name.
 pub static DRIVERS: LazyLock<Vec<(&str, Driver)>> =

@@ -71,9 +71,14 @@ fn inventory(gate: &Gate, reader: &Caller) -> netsluice_api::Result<Value> {
             "platform": device.platform,
             "type": device.kind,
             "role": device.role,
+            "site": device.site,
+            "tags": device.tags,
             "connections": device.connections,
         });
         devices.insert(device.name.clone(), entry);
     }
-    Ok(json!({"devices": devices}))
+    Ok(match gate.inventory()?.stale() {
+        [] => json!({"devices": devices}),
+        stale => json!({"stale_inventory": stale, "devices": devices}),
+    })
 }

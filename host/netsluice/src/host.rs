@@ -6,15 +6,16 @@ use std::sync::Arc;
 use netsluice_access_netconf::YangRoots;
 use netsluice_gate::Gate;
 use netsluice_imports::{Bundled, Plugins, Runtime, Sandbox};
-use netsluice_inventory::TestbedFile;
-use netsluice_inventory::Watched;
+use netsluice_inventory::{Merged, TestbedFile, Watched};
 use netsluice_os::StampedFile;
 use netsluice_policy::Policy;
 use netsluice_sim::{Appliance, Lab, LabOptions};
 use netsluice_store::StateDir;
 use tempfile::TempDir;
 
+use crate::inventories::{self, DriverNames, InventoryArg};
 use crate::python::{self, Python};
+use crate::remote_inventories::{RemoteArgs, Remotes};
 use crate::settings::{Settings, StateArgs};
 use crate::{Result, policy_file, templates};
 
@@ -36,8 +37,13 @@ pub struct HostArgs {
     /// A pyATS testbed [default: $PYATS_TESTBED_PATH]
     #[arg(long, value_name = "FILE")]
     pub testbed: Option<PathBuf>,
+    /// Devices from ansible:PATH, nornir:PATH, containerlab:DIR, csv:FILE, netbox:URL or nautobot:URL; repeatable, and a testbed adds to them
+    #[arg(long, value_name = "KIND:WHERE")]
+    pub inventory: Vec<InventoryArg>,
+    #[command(flatten)]
+    pub remote: RemoteArgs,
     /// Use a built-in simulated lab, and a policy that allows changes to it
-    #[arg(long, conflicts_with = "testbed")]
+    #[arg(long, conflicts_with_all = ["testbed", "inventory"])]
     pub demo: bool,
     #[command(flatten)]
     pub places: Places,
@@ -59,6 +65,9 @@ pub struct HostArgs {
     /// Whether the agents are not this account's user, and so may not read all that it can.
     #[arg(skip)]
     pub is_shared: bool,
+    /// Whether the process stays for further calls.
+    #[arg(skip)]
+    pub is_served: bool,
 }
 
 pub struct Host {
@@ -135,6 +144,15 @@ impl Host {
             })?;
         }
 
+        let mut remotes = Remotes::new(&args.remote, &settings, args.is_served);
+        let providers = args.inventory.iter().map(|it| inventories::provider(it, &mut remotes));
+        let providers: Vec<_> = providers.collect::<Result<_>>()?;
+        let names = DriverNames::default();
+        let inventory = (testbed.is_some() || !providers.is_empty()).then(|| {
+            let merged = Merged::new(testbed.map(TestbedFile::new), providers);
+            Watched::new(merged.with_os_names(names.clone()), settings.environment.clone())
+        });
+
         let runtime = netsluice_imports::Settings {
             max_result_bytes: args.max_result_bytes,
             toolsets: args.toolsets.clone(),
@@ -157,12 +175,13 @@ impl Host {
             state: state.clone(),
             backend: settings.backend()?,
             environment: settings.environment.clone(),
-            inventory: testbed
-                .map(|path| Watched::new(TestbedFile::new(path), settings.environment.clone())),
+            inventory,
             policy,
             max_per_minute: args.max_rpcs_per_minute,
         })?;
+        remotes.start(&gate)?;
         let plugins = args.places.load_plugins(&state, gate.policy())?;
+        names.ask(&plugins);
         plugins.registry().problems.iter().for_each(|problem| tracing::warn!("{problem}"));
         check_toolsets(&plugins, args.toolsets.as_deref().unwrap_or_default())?;
         Ok(Self {

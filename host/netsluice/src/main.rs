@@ -6,10 +6,12 @@
 
 mod commands;
 mod host;
+mod inventories;
 mod output;
 mod policy_file;
 mod process;
 mod python;
+mod remote_inventories;
 mod settings;
 mod simulated;
 mod templates;

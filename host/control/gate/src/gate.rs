@@ -143,7 +143,7 @@ impl Gate {
         let missing = || {
             ErrorCode::InventoryError
                 .error("netsluice was started without a testbed")
-                .with_hint("Ask the operator to pass --testbed FILE or set PYATS_TESTBED_PATH.")
+                .with_hint("Ask the operator to pass --testbed FILE or --inventory KIND:WHERE, or set PYATS_TESTBED_PATH.")
         };
         self.inventory.as_ref().map(drop).ok_or_else(missing)
     }

@@ -184,7 +184,7 @@ impl Pinned {
     }
 
     fn bare_subject(&self) -> Subject<'_> {
-        Subject { name: self.name(), os: "", role: None }
+        Subject::new(self.name(), "")
     }
 
     /// The strictest terms for a change among those of its subjects.

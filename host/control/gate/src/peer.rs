@@ -162,5 +162,12 @@ impl Peer {
 
 /// A device as the policy's per-device rules see it. `os` is its driver's name.
 pub fn subject<'a>(device: &'a Device, os: &'a str) -> Subject<'a> {
-    Subject { name: &device.name, os, role: device.role.as_deref() }
+    Subject {
+        name: &device.name,
+        os,
+        written_os: device.written_os_for(os),
+        role: device.role.as_deref(),
+        site: device.site.as_deref(),
+        tags: &device.tags,
+    }
 }

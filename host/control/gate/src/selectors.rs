@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use netsluice_api::{ErrorCode, Result};
 use netsluice_inventory::Device;
+use netsluice_policy::NameGlobs;
 
-use crate::{Caller, DeviceScope, Gate};
+use crate::{Caller, Gate};
 
 const MAX_SELECTOR_BYTES: usize = 512;
 /// Each is tried on every device.
 const MAX_SELECTORS: usize = 256;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Property {
     Name,
     Os,
@@ -22,10 +23,11 @@ enum Property {
 }
 
 /// Conditions that must all hold.
-struct Selector(Vec<(Property, DeviceScope)>);
+#[derive(Debug)]
+pub(crate) struct Selector(Vec<(Property, NameGlobs)>);
 
 impl Selector {
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         let invalid = |problem: &str| {
             let start = &text[..text.floor_char_boundary(MAX_SELECTOR_BYTES)];
             ErrorCode::InvalidArgument.error(format!("the selector `{start}` {problem}")).with_hint(
@@ -48,18 +50,18 @@ impl Selector {
             if glob.trim().is_empty() {
                 return Err(invalid("has an empty condition"));
             }
-            let globs = DeviceScope::new(&[glob.trim().to_owned()]);
+            let globs = NameGlobs::new(&[glob.trim().to_owned()]);
             Ok((property, globs.map_err(|it| invalid(&format!("is no glob: {}", it.message)))?))
         };
         outside_braces(text).map(condition).collect::<Result<_>>().map(Self)
     }
 
-    fn matches(&self, device: &Device, os: Option<&str>) -> bool {
+    pub fn matches(&self, device: &Device, os: Option<&str>) -> bool {
         self.0.iter().all(|(property, glob)| {
             let fits = |value: Option<&str>| value.is_some_and(|value| glob.matches(value));
             match property {
                 Property::Name => glob.matches(&device.name),
-                Property::Os => fits(os),
+                Property::Os => os.is_some_and(|os| glob.matches_os(os, device.written_os_for(os))),
                 Property::Role => fits(device.role.as_deref()),
                 Property::Site => fits(device.site.as_deref()),
                 Property::Tag => device.tags.iter().any(|tag| glob.matches(tag)),

@@ -10,7 +10,7 @@ use crate::baseline::baseline;
 use crate::pattern::{any_fits, first_denial, listed};
 use crate::{Class, Grammar, Policy, Subject, check_printable, denied};
 
-const ANY_DEVICE: Subject = Subject { name: "", os: "", role: None };
+const ANY_DEVICE: Subject = Subject::new("", "");
 const GRANT_HINT: &str = "If it is a drop-in driver's own step, `netsluice plugin check` prints the lines that grant it.";
 
 impl Policy {

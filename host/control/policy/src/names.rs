@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use netsluice_api::{ErrorCode, Result};
+use netsluice_platform::platforms_named;
 use serde::{Deserialize, Serialize};
 
 use crate::pattern::listed;
@@ -28,6 +29,16 @@ impl NameGlobs {
 
     pub fn matches(&self, name: &str) -> bool {
         listed(&self.patterns, name) || !self.compiled.is_empty() && self.compiled.is_match(name)
+    }
+
+    /// Whether a device is of one of these platforms, whichever tool's name either side uses. `written` is the
+    /// inventory's own word, where `os` is a translation of it.
+    pub fn matches_os(&self, os: &str, written: Option<&str>) -> bool {
+        let may_be = written.map_or(&[][..], platforms_named).iter().map(String::as_str);
+        [os].into_iter().chain(written).chain(may_be).any(|name| {
+            let is_other_name = |it: &String| platforms_named(it).iter().any(|os| os == name);
+            self.matches(name) || self.patterns.iter().any(is_other_name)
+        })
     }
 
     pub fn patterns(&self) -> &[String] {

@@ -17,7 +17,18 @@ pub struct Subject<'a> {
     /// Its name in the testbed, never an alias.
     pub name: &'a str,
     pub os: &'a str,
+    /// What the inventory says, if `os` is a translation of that.
+    pub written_os: Option<&'a str>,
     pub role: Option<&'a str>,
+    pub site: Option<&'a str>,
+    pub tags: &'a [String],
+}
+
+impl<'a> Subject<'a> {
+    /// A device of which no more is known.
+    pub const fn new(name: &'a str, os: &'a str) -> Self {
+        Self { name, os, written_os: None, role: None, site: None, tags: &[] }
+    }
 }
 
 /// Which YANG paths may be written, and with what values.
@@ -223,6 +234,10 @@ pub(crate) struct DeviceRule {
     name: Selector,
     os: Selector,
     role: Selector,
+    #[serde(skip_serializing_if = "Selector::is_any")]
+    site: Selector,
+    #[serde(skip_serializing_if = "Selector::is_any")]
+    tag: Selector,
     read_only: bool,
     set_policy: SetPolicy,
     cli_policy: CliPolicy,
@@ -248,6 +263,10 @@ impl Default for Selector {
 }
 
 impl Selector {
+    fn is_any(&self) -> bool {
+        self.0.patterns() == ["*"]
+    }
+
     fn selects(&self, value: Option<&str>) -> bool {
         self.0.matches(value.unwrap_or_default())
     }
@@ -255,9 +274,18 @@ impl Selector {
 
 impl DeviceRule {
     fn covers(&self, subject: &Subject) -> bool {
+        self.covers_but_for_os(subject) && self.os.0.matches_os(subject.os, subject.written_os)
+    }
+
+    fn covers_but_for_os(&self, subject: &Subject) -> bool {
+        let has_tag = match subject.tags {
+            [] => self.tag.selects(None),
+            tags => tags.iter().any(|tag| self.tag.selects(Some(tag))),
+        };
         self.name.selects(Some(subject.name))
-            && self.os.selects(Some(subject.os))
             && self.role.selects(subject.role)
+            && self.site.selects(subject.site)
+            && has_tag
     }
 }
 
@@ -269,22 +297,25 @@ impl Policy {
 
     /// Whether any device rule depends on a device's os.
     pub fn has_os_rules(&self) -> bool {
-        self.devices.iter().any(|rule| rule.os.0.patterns() != ["*"])
+        self.devices.iter().any(|rule| !rule.os.is_any())
     }
 
     /// Each device rule that covers none of these devices, by its number and selectors. An empty os may turn out to be any.
     pub fn idle_rules(&self, subjects: &[Subject]) -> Vec<String> {
         let is_idle = |rule: &DeviceRule| {
-            !subjects.iter().any(|it| {
-                rule.covers(it)
-                    || it.os.is_empty()
-                        && rule.name.selects(Some(it.name))
-                        && rule.role.selects(it.role)
-            })
+            !subjects
+                .iter()
+                .any(|it| rule.covers(it) || it.os.is_empty() && rule.covers_but_for_os(it))
         };
         let describe = |(rule, number): (&DeviceRule, usize)| {
-            let selectors = [("name", &rule.name), ("os", &rule.os), ("role", &rule.role)];
-            let given = selectors.iter().filter(|(_, it)| it.0.patterns() != ["*"]);
+            let selectors = [
+                ("name", &rule.name),
+                ("os", &rule.os),
+                ("role", &rule.role),
+                ("site", &rule.site),
+                ("tag", &rule.tag),
+            ];
+            let given = selectors.iter().filter(|(_, it)| !it.is_any());
             let given = given.map(|(key, it)| format!("{key}: {}", it.0.patterns().join(", ")));
             format!("rule {number} of `devices` ({})", given.collect::<Vec<_>>().join("; "))
         };

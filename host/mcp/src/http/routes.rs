@@ -71,7 +71,8 @@ impl Routes {
             return Ok(Some(known.clone()));
         }
         self.drop_removed_tokens().await?;
-        let endpoint = Endpoint::new(self.server.clone(), token.identity()?, self.config.clone());
+        let identity = token.identity(Arc::downgrade(&self.server.runtime.gate))?;
+        let endpoint = Endpoint::new(self.server.clone(), identity, self.config.clone());
         Ok(Some(self.endpoints.lock().entry(fingerprint).or_insert(Arc::new(endpoint)).clone()))
     }
 

@@ -1,7 +1,9 @@
 //! Bearer tokens. Named ones are stored as hashes only.
 
+use std::sync::Weak;
+
 use netsluice_api::{ErrorCode, Result};
-use netsluice_gate::{DeviceScope, Identity};
+use netsluice_gate::{DeviceScope, Gate, Identity};
 use netsluice_store::{StateDir, Store, random_id};
 use ring::digest::{SHA256, SHA256_OUTPUT_LEN, digest};
 use serde::{Deserialize, Serialize};
@@ -31,15 +33,16 @@ impl Fingerprint {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Token {
     pub name: String,
-    /// Globs; every device if there are none.
+    /// Globs and selectors; every device if there are none.
     pub devices: Vec<String>,
     pub may_write: bool,
 }
 
 impl Token {
-    pub(super) fn identity(&self) -> Result<Identity> {
-        let devices =
-            (!self.devices.is_empty()).then(|| DeviceScope::new(&self.devices)).transpose()?;
+    pub(super) fn identity(&self, gate: Weak<Gate>) -> Result<Identity> {
+        let devices = (!self.devices.is_empty())
+            .then(|| DeviceScope::selecting(&self.devices, gate))
+            .transpose()?;
         Ok(Identity { name: self.name.clone(), devices, may_write: self.may_write })
     }
 }
@@ -86,7 +89,7 @@ impl Tokens {
         {
             return invalid("is taken");
         }
-        token.identity()?;
+        token.identity(Weak::new())?;
         let secret = format!("nsl_{}{}", random_id(), random_id());
         self.store.namespace(KIND, "").put(&Fingerprint::of(&secret).stored_key(), token).await?;
         Ok(secret)

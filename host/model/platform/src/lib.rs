@@ -22,6 +22,7 @@ mod extends;
 pub mod facts;
 pub mod http;
 mod load;
+mod names;
 mod regexes;
 pub mod replacing;
 pub mod session;
@@ -35,6 +36,7 @@ use std::sync::Arc;
 
 pub use commands::Grammar;
 pub use load::{MAX_PROFILE_BYTES, bundled_platforms, platforms_in};
+pub use names::{os_for, platforms_named};
 use netsluice_api::{ErrorCode, Result};
 use netsluice_redact::SecretRules;
 pub use regexes::{ByteRegex, TextRegex, any_matches};

@@ -16,6 +16,7 @@ pub(crate) type Files = &'static [(&'static str, &'static str)];
 const DRIVERS: Files = include!(concat!(env!("OUT_DIR"), "/drivers.rs"));
 const BASES: Files = include!(concat!(env!("OUT_DIR"), "/bases.rs"));
 pub(crate) const VOCABULARY: &str = "vocabulary";
+pub(crate) const NAMES: &str = "names";
 
 /// Each `os` that has a bundled driver, with its profile.
 static BUNDLED: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
@@ -51,9 +52,10 @@ fn bundled_profile(os: &str) -> Option<&'static str> {
 }
 
 fn extended(name: &str) -> Result<Table, String> {
-    let found = base_file(name).filter(|_| name != VOCABULARY).or_else(|| bundled_profile(name));
+    let is_profile = |name: &str| ![VOCABULARY, NAMES].contains(&name);
+    let found = base_file(name).filter(|_| is_profile(name)).or_else(|| bundled_profile(name));
     parse(found.ok_or_else(|| {
-        let bases = BASES.iter().map(|(name, _)| *name).filter(|name| *name != VOCABULARY);
+        let bases = BASES.iter().map(|(name, _)| *name).filter(|name| is_profile(name));
         let known: Vec<_> = bases.chain(bundled_platforms()).collect();
         format!("`extends` names `{name}`, which is not one of: {}", known.join(", "))
     })?)

@@ -6,10 +6,9 @@ use futures::future::join_all;
 use futures::{StreamExt, stream};
 use netsluice_access_cli::Platforms;
 use netsluice_api::manifest::Grant;
-use netsluice_gate::{Caller, Origin, Rights};
+use netsluice_gate::{Caller, Origin, Rights, subject};
 use netsluice_imports::Runtime;
-use netsluice_inventory::Device;
-use netsluice_policy::Subject;
+use netsluice_inventory::{Device, Endpoint};
 
 use crate::host::{Host, HostArgs};
 use crate::{Result, output};
@@ -26,6 +25,9 @@ pub struct Args {
     /// Also log in to each device
     #[arg(long)]
     connect: bool,
+    /// Print the devices as they were read, without passwords, and check nothing else
+    #[arg(long, conflicts_with = "connect")]
+    list: bool,
     #[command(flatten)]
     host: HostArgs,
 }
@@ -47,6 +49,9 @@ impl Findings {
 }
 
 pub async fn run(args: Args) -> Result {
+    if args.list {
+        return list(&args.host).await;
+    }
     let mut findings = Findings::default();
     match Host::start(&args.host).await {
         Ok(host) => {
@@ -67,6 +72,39 @@ pub async fn run(args: Args) -> Result {
     }
     let failed = findings.0.iter().any(|[status, ..]| status == "error");
     output::print_table(["status", "subject", "detail"], findings.0)?;
+    Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+async fn list(args: &HostArgs) -> Result {
+    let host = Host::start(args).await?;
+    let inventory = host.runtime.gate.inventory();
+    host.stop().await;
+    let inventory = inventory?;
+    inventory.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    let row = |device: &Arc<Device>| {
+        let text = |value: &Option<String>| value.clone().unwrap_or_default();
+        let (cli, netconf, rest) = (device.cli(), device.netconf(), device.rest());
+        let endpoint = (cli.map(|it| it.endpoint).or(netconf.map(|it| it.endpoint)))
+            .or(rest.map(|it| it.endpoint))
+            .ok();
+        let of = |read: fn(&Endpoint) -> String| endpoint.as_ref().map(read).unwrap_or_default();
+        [
+            device.name.clone(),
+            of(|it| it.host.clone()),
+            of(|it| it.port.to_string()),
+            text(&device.os),
+            of(|it| it.username.clone().unwrap_or_default()),
+            of(|it| Vec::from_iter(it.jump_hosts.iter().map(|hop| &*hop.label)).join(",")),
+            text(&device.site),
+            text(&device.role),
+            device.tags.join(","),
+            device.fault.as_ref().map(|fault| fault.message.clone()).unwrap_or_default(),
+        ]
+    };
+    let columns =
+        ["name", "address", "port", "os", "username", "via", "site", "role", "tags", "error"];
+    output::print_table(columns, inventory.devices().iter().map(row))?;
+    let failed = inventory.devices().iter().any(|device| device.fault.is_some());
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
@@ -147,7 +185,11 @@ async fn check_testbed(
     findings: &mut Findings,
 ) -> Result<()> {
     if !runtime.gate.has("testbed") {
-        findings.add("warning", "testbed", "none: pass --testbed, or set PYATS_TESTBED_PATH");
+        findings.add(
+            "warning",
+            "testbed",
+            "none: pass --testbed or --inventory, or set PYATS_TESTBED_PATH",
+        );
         return Ok(());
     }
     let inventory = runtime.gate.inventory();
@@ -157,11 +199,8 @@ async fn check_testbed(
     );
     let Ok(inventory) = inventory else { return Ok(()) };
     inventory.warnings().iter().for_each(|warning| findings.add("warning", "testbed", warning));
-    let subjects = inventory.devices().iter().map(|device| Subject {
-        name: &device.name,
-        os: device.os.as_deref().unwrap_or_default(),
-        role: device.role.as_deref(),
-    });
+    let subjects =
+        inventory.devices().iter().map(|it| subject(it, it.os.as_deref().unwrap_or_default()));
     for rule in runtime.gate.policy().idle_rules(&subjects.collect::<Vec<_>>()) {
         findings.add("warning", "policy", format!("{rule} matches no device"));
     }

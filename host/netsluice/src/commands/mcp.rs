@@ -6,7 +6,7 @@ use crate::host::{Host, HostArgs};
 use crate::{Result, process};
 
 pub async fn run(args: HostArgs) -> Result {
-    let host = Host::start(&args).await?;
+    let host = Host::start(&HostArgs { is_served: true, ..args }).await?;
     host.keep_current();
     let served = Server::new(host.runtime.clone(), host.settings.tasks)
         .serve_stdio(process::stop_signal()?)

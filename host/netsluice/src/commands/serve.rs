@@ -51,9 +51,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result {
-    let host = Host::start(&HostArgs { is_shared: true, ..args.host }).await?;
+    let host = Host::start(&HostArgs { is_shared: true, is_served: true, ..args.host }).await?;
     if args.poll.is_some() && !host.runtime.gate.has("testbed") {
-        return Err("--poll needs a testbed".into());
+        return Err("--poll needs a testbed or an inventory".into());
     }
     let address = address(args.listen.as_deref(), &host.settings)?;
     let authentication = match args.no_auth {

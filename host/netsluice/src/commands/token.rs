@@ -20,8 +20,8 @@ enum Action {
     Add {
         /// Goes into the audit log
         name: String,
-        /// Globs for the devices that it may use [default: all]
-        #[arg(long, value_name = "A,B", value_delimiter = ',')]
+        /// The devices that it may use: globs, or conditions that must all hold such as site=ams,role=edge; repeatable [default: all]
+        #[arg(long, value_name = "A,B")]
         devices: Vec<String>,
         /// Let it make the changes that the policy allows
         #[arg(long)]
@@ -45,14 +45,18 @@ pub async fn run(args: Args) -> Result {
     let tokens = open(&args.state.open()?)?;
     match args.action {
         Action::Add { name, devices, write } => {
-            let devices = devices.iter().map(|glob| glob.trim().to_owned()).collect();
+            // Between conditions a comma means `and`, and splitting there would widen the scope.
+            let entries =
+                devices.iter().flat_map(|it| it.split(move |c| c == ',' && !it.contains('=')));
+            let devices = entries.map(|entry| entry.trim().to_owned()).collect();
             output::print(&tokens.add(&Token { name, devices, may_write: write }).await?)?
         }
         Action::Remove { name } => tokens.remove(&name).await?,
         Action::List => {
             let row = |token: Token| {
-                let devices =
-                    if token.devices.is_empty() { "*".to_owned() } else { token.devices.join(",") };
+                let has_conditions = token.devices.iter().any(|entry| entry.contains('='));
+                let devices = token.devices.join(if has_conditions { " or " } else { "," });
+                let devices = if token.devices.is_empty() { "*".to_owned() } else { devices };
                 [token.name, if token.may_write { "write" } else { "read" }.to_owned(), devices]
             };
             output::print_table(

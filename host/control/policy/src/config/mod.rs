@@ -86,7 +86,7 @@ impl Policy {
 
     /// Whether a line could run a command, which not even the restoring of a checkpoint may do.
     pub fn runs_something(&self, grammar: &Grammar, line: &str) -> bool {
-        let (syntax, any_device) = (&grammar.config, Subject { name: "", os: "", role: None });
+        let (syntax, any_device) = (&grammar.config, Subject::new("", ""));
         let is_never = |syntax: &ConfigSyntax| {
             let rules = verdict::Rules::new(self, syntax, &any_device, &ConfigTree::default());
             rules.check_never(&[Line::new(syntax, line)]).is_err()

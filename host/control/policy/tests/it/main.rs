@@ -14,7 +14,7 @@ use netsluice_policy::{Grammar, Policy, Subject};
 const ROUTERS: [&str; 9] =
     ["ios", "iosxr", "nxos", "eos", "junos", "panos", "asa", "frr", "generic"];
 const HOSTS: [&str; 2] = ["linux", "windows"];
-const R1: Subject = Subject { name: "r1", os: "iosxe", role: Some("edge") };
+const R1: Subject = Subject { role: Some("edge"), ..Subject::new("r1", "iosxe") };
 
 fn grammar(os: &str) -> Grammar {
     Driver::bundled(os).unwrap_or_else(|error| panic!("{os}: {error}")).commands

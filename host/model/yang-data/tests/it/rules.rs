@@ -6,11 +6,7 @@ use netsluice_yang_data::path::{Key, Step};
 use crate::{catalog, request};
 
 fn rules(yaml: &str) -> netsluice_api::Result<SetRules> {
-    SetRules::new(&Policy::from_yaml(yaml).unwrap().set_policy(&Subject {
-        name: "d",
-        os: "",
-        role: None,
-    }))
+    SetRules::new(&Policy::from_yaml(yaml).unwrap().set_policy(&Subject::new("d", "")))
 }
 
 fn refusal(yaml: &str, operation: &str, path: &str, value: &str) -> Option<ErrorCode> {

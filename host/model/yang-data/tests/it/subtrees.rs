@@ -5,7 +5,7 @@ use netsluice_yang_data::{
 use serde_json::{Value, json};
 
 fn rules(yaml: &str) -> SetRules {
-    let subject = Subject { name: "d", os: "", role: None };
+    let subject = Subject::new("d", "");
     SetRules::new(&Policy::from_yaml(yaml).unwrap().set_policy(&subject)).unwrap()
 }
 

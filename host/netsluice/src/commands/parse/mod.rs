@@ -139,6 +139,7 @@ impl Parsers {
             output = output.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         }
         let (os, output) = (os.to_lowercase(), Arc::new(output));
+        let os = self.plugins.os_for(&os).unwrap_or(&os).to_owned();
         let as_given =
             Question { os: os.clone(), platform: None, model: None, command: command.to_owned() };
         let in_full = self
@@ -175,10 +176,8 @@ impl Parsers {
 
     async fn spell_out(&self, os: &str, command: &str) -> Option<String> {
         let driver = self.plugins.driver(os).await.ok()?;
-        let judged = self
-            .policy
-            .judge_command(&driver.commands, &Subject { name: "", os, role: None }, command)
-            .ok()?;
+        let judged =
+            self.policy.judge_command(&driver.commands, &Subject::new("", os), command).ok()?;
         judged.filters.is_empty().then_some(judged.line)
     }
 }

@@ -4,6 +4,7 @@ mod guest_error;
 mod listing;
 pub mod oversized;
 pub mod script;
+mod stale;
 pub mod unparsed;
 
 use std::sync::Arc;
@@ -77,6 +78,7 @@ impl Runtime {
                 .map_err(invalid)
         });
         let mut params = arguments.clone();
+        script::leave_out_files(&mut params);
         if accepted.is_err() {
             self.mask_undeclared(known.as_deref(), &mut params);
         }
@@ -107,6 +109,7 @@ impl Runtime {
             caller.changes.close();
             caller.changes.wait().await;
         }
+        let result = self.noting_stale(caller, known.as_deref(), result);
         let result = result.map_err(|error| self.gate.redact_error(error));
         self.gate.record_call(
             caller,

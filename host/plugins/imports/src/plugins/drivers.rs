@@ -67,8 +67,14 @@ impl Plugins {
         Ok(driver)
     }
 
-    pub(super) async fn driver_for(&self, os: &str) -> Result<Arc<Driver>> {
+    /// The `os` of the driver that another tool's name for a platform stands for.
+    pub fn os_for<'a>(&self, name: &'a str) -> Option<&'a str> {
         let registry = self.registry();
+        netsluice_platform::os_for(name, |os| registry.drivers.contains_key(os))
+    }
+
+    pub(super) async fn driver_for(&self, os: &str) -> Result<Arc<Driver>> {
+        let (registry, os) = (self.registry(), self.os_for(os).unwrap_or(os));
         let entry = registry.drivers.get(os).ok_or_else(|| {
             let known: Vec<_> = registry.drivers.keys().map(String::as_str).collect();
             let error = ErrorCode::Unsupported

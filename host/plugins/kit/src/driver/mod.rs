@@ -102,7 +102,7 @@ impl Described {
 
     /// What to send for a command, if it only reads.
     fn judge_read(&self, policy: &Policy, device: &str, line: &str) -> Result<String> {
-        let subject = Subject { name: device, os: &self.driver.os, role: None };
+        let subject = Subject::new(device, &self.driver.os);
         match policy.judge_command(&self.driver.commands, &subject, line)? {
             command if command.class == Class::Action => {
                 Err(ErrorCode::CommandDenied.error("it is not a read"))

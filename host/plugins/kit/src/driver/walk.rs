@@ -161,7 +161,7 @@ impl Walk<'_> {
                 format!("`{enter}` is not a way into configuration mode that the driver has");
             return Err(ErrorCode::InvalidArgument.error(message));
         }
-        let subject = Subject { name: self.device.name(), os: &driver.os, role: None };
+        let subject = Subject::new(self.device.name(), &driver.os);
         self.device.gate.policy().judge_change_step(&driver.commands, &subject, enter)?;
         let leave = driver.session.leave_config.as_ref().or(own_leave.map(|step| &step.send));
         let (before, leave) = (session.mode(), leave.unwrap_or(&known.leave).as_str());
