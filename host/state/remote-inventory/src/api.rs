@@ -1,6 +1,7 @@
 //! One request for a list of devices, with its retries.
 
 use std::cell::Cell;
+use std::mem::take;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -60,12 +61,13 @@ impl Api<'_> {
         let authorization = self.token.map(|token| self.product.authorization(token));
         let headers: Vec<_> = authorization.iter().map(|it| ("authorization", &**it)).collect();
         let request = Request { method: &Method::GET, target, headers: &headers, body: "" };
-        let mut tries = 0;
+        // A failure is tried once more, however often the server was busy before it.
+        let (mut tries, mut may_fail) = (0, true);
         loop {
             tries += 1;
             let answer = match self.service.send(request) {
                 Err(Error { code: ErrorCode::Timeout | ErrorCode::DeviceUnreachable, .. })
-                    if tries == 1 =>
+                    if take(&mut may_fail) =>
                 {
                     continue;
                 }
@@ -81,7 +83,7 @@ impl Api<'_> {
             {
                 (429 | 503, Some(asked)) => asked,
                 (429, None) => Duration::from_secs(1 << (tries - 1)),
-                (502..=504, _) if tries == 1 => Duration::from_millis(250),
+                (502..=504, _) if take(&mut may_fail) => Duration::from_millis(250),
                 _ => return Ok(answer),
             };
             if tries >= TRIES_WHEN_BUSY || pause > LONGEST_PAUSE {

@@ -144,6 +144,10 @@ impl Runtime {
         unparsed: Arc<Unparsed>,
     ) -> Result<String> {
         let depth = caller.lineage().count() - 1;
+        if depth == 0 {
+            // A slow first load must not count as the guest's computing. Whatever needs the devices reports a failure.
+            self.gate.inventory().ok();
+        }
         let _own_slot = match &tool.plugin.slots {
             Some(own) => own.take(depth).await?,
             None => None,
