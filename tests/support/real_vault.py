@@ -47,7 +47,7 @@ class Vault:
         with answer:
             return answer.status, json.loads(answer.read() or "null")
 
-    def write(self, path, **body):
+    def write(self, path, /, **body):
         status, answer = self.ask("POST", path, body)
         assert status < 300, answer
         return answer
@@ -55,6 +55,17 @@ class Vault:
     def put(self, path, mount="secret", **fields):
         """As `vault kv put -mount=MOUNT PATH FIELD=VALUE`. A new mount refuses writes for a moment."""
         wait_until(lambda: self.ask("POST", f"{mount}/data/{path}", {"data": fields})[0] == 200, "the write", 30)
+
+    def approle(self, policy, **role):
+        """The environment of a new role that has this policy."""
+        self.ask("POST", "sys/auth/approle", {"type": "approle"})
+        self.write("sys/policy/netsluice", policy=policy)
+        self.write("auth/approle/role/netsluice", token_policies="netsluice", **role)
+        return {
+            "VAULT_ADDR": self.address,
+            "VAULT_ROLE_ID": self.ask("GET", "auth/approle/role/netsluice/role-id")[1]["data"]["role_id"],
+            "VAULT_SECRET_ID": self.write("auth/approle/role/netsluice/secret-id")["data"]["secret_id"],
+        }
 
     def stop(self):
         self.process.kill()
