@@ -64,7 +64,7 @@ def assert_unseen(server, told, *values):
 def test_a_shared_secret_is_read_once_when_needed_and_then_masked(simulator, agent, recorded, testbed):
     lab = simulator("--devices", 5, "--telnet")
     lab.control(op="configure", device="r1", lines=describe("iosxe", f"was {LOGIN['password']} once"))
-    server = agent(testbed=testbed(lab), VAULT_NAMESPACE="ops/net", **recorded.env)
+    server = agent(testbed=testbed(lab), NETSLUICE_LOG="debug", VAULT_NAMESPACE="ops/net", **recorded.env)
     told = [server.tools(), server.ok("pyats_list_devices")]
     assert recorded.requests == []
 
@@ -224,6 +224,8 @@ def test_rest_logs_in_with_a_rotated_password(simulator, agent, vault, testbed):
     request = {"device_name": "r1", "method": "GET", "api_url": "/restconf/data/ietf-interfaces:interfaces"}
     server.fails("AUTH_FAILED", "pyats_rest_request", **request)
     vault.put("lab", **LOGIN)
+    # For a paused password, the store is asked at most once a second.
+    time.sleep(1.1)
     assert "GigabitEthernet1" in json.dumps(server.ok("pyats_rest_request", **request))
 
 

@@ -37,6 +37,7 @@ def environment(**extra):
     own = (
         "PYATS_",
         "XPRESSO_",
+        "VAULT_",
         "NETSLUICE_POLICY",
         "NETSLUICE_PLUGINS",
         "NETSLUICE_TOKEN",
