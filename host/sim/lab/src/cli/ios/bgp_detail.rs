@@ -28,11 +28,18 @@ pub fn link_kind(context: &Context, peer: &BgpPeer) -> &'static str {
     if peer.asn == context.view().facts().asn() { "internal" } else { "external" }
 }
 
-pub fn neighbors(context: &mut Context, _: &Args) -> String {
+/// The forms with `all` put this above each family's part.
+pub fn family_heading(args: &Args) -> &'static str {
+    if args.has("all") { "For address family: IPv4 Unicast\n" } else { "" }
+}
+
+pub fn neighbors(context: &mut Context, args: &Args) -> String {
     if context.view().facts().bgp.is_none() {
         return "% BGP not active\n\n".to_owned();
     }
-    context.view().bgp_peers().iter().map(|peer| describe(context, peer)).collect()
+    let peers = context.view().bgp_peers();
+    let described: String = peers.iter().map(|peer| describe(context, peer)).collect();
+    format!("{}{described}", family_heading(args))
 }
 
 fn describe(context: &Context, peer: &BgpPeer) -> String {
@@ -63,10 +70,14 @@ fn describe(context: &Context, peer: &BgpPeer) -> String {
                                  Sent       Rcvd
   Prefix activity:               ----       ----
     Prefixes Current:      {:>10} {:>10}
+  Default minimum time between advertisement runs is {} seconds
 
+  Connections established {}; dropped 0
   Last reset never",
         connection.as_ref().map_or(0, |it| it.sent),
-        peer.prefixes.unwrap_or(0)
+        peer.prefixes.unwrap_or(0),
+        if kind == "internal" { 0 } else { 30 },
+        u8::from(connection.is_some())
     );
     match connection {
         Some(it) => say!(

@@ -4,9 +4,18 @@ use crate::cli::Context;
 use crate::network::{Link, Neighbor};
 use crate::pattern::Args;
 
-pub fn interfaces(context: &mut Context, _: &Args) -> String {
-    let mut out = String::new();
-    for link in context.links("").iter().filter(|link| link.interface.ospf) {
+pub fn interfaces(context: &mut Context, args: &Args) -> String {
+    let (mut out, name) = (String::new(), args.value(0));
+    let links = context.links(name);
+    match links.as_slice() {
+        _ if name.is_empty() => {}
+        [] => return context.no_such(args),
+        [link, ..] if !link.interface.ospf => {
+            return format!("%OSPF: OSPF not enabled on {name}\n");
+        }
+        _ => {}
+    }
+    for link in links.iter().filter(|link| link.interface.ospf) {
         let section = context.router().running.child(&format!("interface {}", link.interface.name));
         let cost = section.and_then(|section| section.value("ip ospf cost")).unwrap_or("1");
         out += &interface(context, link, ", Attached via Network Statement", cost);
@@ -42,7 +51,10 @@ pub fn interface(context: &Context, link: &Link, attachment: &str, cost: &str) -
     out
 }
 
-pub fn neighbors(context: &mut Context, _: &Args) -> String {
+pub fn neighbors(context: &mut Context, args: &Args) -> String {
+    let name = args.value(0);
+    let is_listed =
+        |peer: &Neighbor| peer.has_ospf() && (name.is_empty() || peer.local.name == name);
     let describe = |peer: Neighbor| {
         format!(
             " Neighbor {}, interface address {}
@@ -56,5 +68,5 @@ pub fn neighbors(context: &mut Context, _: &Args) -> String {
             peer.local.name
         )
     };
-    context.view().neighbors().filter(Neighbor::has_ospf).map(describe).collect()
+    context.view().neighbors().filter(is_listed).map(describe).collect()
 }

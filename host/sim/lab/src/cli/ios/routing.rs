@@ -4,6 +4,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::{Ipv4Net, Ipv6Net};
 
+use super::bgp_detail::family_heading;
 use crate::cli::format::{age, short_name};
 use crate::cli::{Context, common};
 use crate::fault::Fault;
@@ -146,18 +147,19 @@ pub fn ospf_neighbors(context: &mut Context, _: &Args) -> String {
     }
 }
 
-pub fn bgp_summary(context: &mut Context, _: &Args) -> String {
+pub fn bgp_summary(context: &mut Context, args: &Args) -> String {
     let facts = context.view().facts();
     let Some(bgp) = &facts.bgp else { return "% BGP not active\n\n".to_owned() };
     let entries = context.view().bgp_prefixes();
     format!(
-        "BGP router identifier {}, local AS number {}
+        "{}BGP router identifier {}, local AS number {}
 BGP table version is 7, main routing table version 7
 {entries} network entries using {} bytes of memory
 {entries} path entries using {} bytes of memory
 
 Neighbor        V           AS MsgRcvd MsgSent   TblVer  InQ OutQ Up/Down  State/PfxRcd
 {}",
+        family_heading(args),
         facts.router_id(),
         bgp.asn,
         entries * 248,
@@ -246,12 +248,13 @@ pub fn bgp_table(context: &mut Context, args: &Args) -> String {
     let view = context.view();
     let Some(bgp) = &view.facts().bgp else { return "% BGP not active\n\n".to_owned() };
     let mut out = format!(
-        "BGP table version is 7, local router ID is {}
+        "{}BGP table version is 7, local router ID is {}
 Status codes: s suppressed, d damped, h history, * valid, > best, i - internal,
 Origin codes: i - IGP, e - EGP, ? - incomplete
 
      Network          Next Hop            Metric LocPrf Weight Path
 ",
+        family_heading(args),
         view.facts().router_id()
     );
     for route in context.routes(args) {

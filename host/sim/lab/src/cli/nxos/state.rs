@@ -79,7 +79,7 @@ pub fn ospf_text(context: &Context, _: &Args) -> String {
         return String::new();
     }
     format!(
-        "\n Routing Process 1 with ID {} VRF default\n Routing Process Instance Number 1\n Number of areas is 1, 1 normal, 0 stub, 0 nssa\n",
+        "\n Routing Process 1 with ID {} VRF default\n Routing Process Instance Number 1\n Number of areas is 1, 1 normal, 0 stub, 0 nssa\n Number of active areas is 1, 1 normal, 0 stub, 0 nssa\n",
         context.view().facts().router_id()
     )
 }
