@@ -5,6 +5,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,13 +16,15 @@ import yaml
 
 FILES = sorted(Path(__file__).with_name("files").glob("*.yaml"))
 RECORDED = Path(__file__).with_name("files") / "verdicts.json"
+DATAFILES = sorted(Path(__file__).with_name("datafiles").glob("*.yaml"))
 
 JOB = """
 from genie.harness.main import gRun
+from pyats.datastructures.logic import Or
 
 def main():
     for name in {names!r}:
-        gRun(taskid=name, trigger_datafile=name + ".yaml", trigger_uids=["Blitz"], subsection_datafile="stages.yaml")
+        gRun(taskid=name, trigger_datafile=name + ".yaml", trigger_groups=Or("all"), subsection_datafile="stages.yaml")
 """
 STAGES = {
     "setup": {"sections": {"connect": {"method": "genie.harness.commons.connect"}}, "order": ["connect"]},
@@ -30,9 +33,15 @@ STAGES = {
 
 
 def verdicts(task):
-    """The verdict of each section of one task of a results.json."""
-    (testcase,) = (section for section in task["sections"] if section["type"] == "Testcase")
-    sections = (section for section in testcase["sections"] if "Processor" not in section["type"])
+    """The verdict of each section of one task of a results.json, by test case if its triggers have names."""
+    testcases = [section for section in task["sections"] if section["type"] == "Testcase"]
+    if testcases[0]["id"].partition(".")[0] == "Blitz":
+        return _of_sections(*testcases)
+    return {testcase["id"]: _of_sections(testcase) for testcase in testcases}
+
+
+def _of_sections(testcase):
+    sections = (section for section in testcase.get("sections", ()) if "Processor" not in section["type"])
     return {section["id"]: section["result"]["value"] for section in sections} | {"": testcase["result"]["value"]}
 
 
@@ -52,12 +61,15 @@ def real_verdicts(pyats, testbed_path):
     documents = {"testbed": testbed, "stages": STAGES}
     for file in FILES:
         sections = yaml.safe_load(file.read_text())
-        documents[file.stem] = {"Blitz": {"source": source, "devices": ["r1"], "test_sections": sections}}
+        documents[file.stem] = {
+            "Blitz": {"source": source, "devices": ["r1"], "groups": ["all"], "test_sections": sections}
+        }
 
     with tempfile.TemporaryDirectory() as folder:
         for name, document in documents.items():
             Path(folder, f"{name}.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
-        Path(folder, "job.py").write_text(JOB.format(names=[file.stem for file in FILES]))
+        shutil.copytree(DATAFILES[0].parent, folder, dirs_exist_ok=True)
+        Path(folder, "job.py").write_text(JOB.format(names=[file.stem for file in FILES + DATAFILES]))
         options = ["--testbed-file", "testbed.yaml", "--no-mail", "--archive-dir", folder, "--runinfo-dir", folder]
         environment = {**os.environ, "PATH": f"{Path(pyats).parent}{os.pathsep}{os.environ['PATH']}"}
         subprocess.run([pyats, "run", "job", "job.py", *options], cwd=folder, env=environment, stdin=subprocess.DEVNULL)

@@ -107,7 +107,7 @@ def test_a_reading_test_changes_and_saves_nothing(writer, lab):
 @pytest.mark.parametrize(
     ("action", "named"),
     [
-        ({"api": {"function": "get_interface_mtu_size"}}, "`api`"),
+        ({"tgn": {"function": "start_traffic"}}, "`tgn`"),
         ({"configure_replace": {"device": "r1", "config": "flash:old"}}, "`configure_replace`"),
         (each("x", [1], {"parallel": [{"bash_console": {"device": "r1"}}]}), "`bash_console`"),
         ({"run_condition": {"if": "1 == 2", "actions": [{"yang": {}}]}}, "`yang`"),
@@ -116,7 +116,7 @@ def test_a_reading_test_changes_and_saves_nothing(writer, lab):
         (execute(save=[{"variable_name": "x", "filtre": "y"}]), "`filtre`"),
         (execute(include=["(?<!a+)up"]), "look-behind without a fixed width"),
         (execute(device="r3"), "`r3` is not among device_names"),
-        (configure("hostname %ENV{NAME}"), "`%ENV{}`"),
+        (configure("hostname %ENV{NAME}"), "`%ENV{NAME}`"),
         (execute(max_time="soon"), "max_time"),
         ({"execute": {"device": "r1"}}, "`command` is missing"),
         ({"parse": {"device": "r1", "command": "show version", "exclude": ["contain('x')"]}}, "`contain`"),

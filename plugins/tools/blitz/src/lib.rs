@@ -2,6 +2,7 @@
 
 mod check;
 mod condition;
+mod datafile;
 mod extract;
 mod pattern;
 mod report;
@@ -17,18 +18,25 @@ use std::time::Duration;
 use netsluice_sdk::host::scripts;
 use netsluice_sdk::{Error, ErrorCode, Result, Schema, tool};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use crate::datafile::Launch;
+use crate::report::{Record, Verdict};
 use crate::run::{Devices, Run};
 
 netsluice_sdk::export_tools!(pyats_run_blitz, run::parallel::_blitz_branch);
 
 #[derive(Deserialize, Schema)]
 pub struct Test {
-    /// A list of `section_name: [actions]`.
+    /// A trigger datafile, or a list of `section_name: [actions]`.
     actions_yaml: String,
     /// Every device that the actions use.
     device_names: Vec<String>,
+    /// For `extends`, as path: text.
+    files: Option<Map<String, Value>>,
+    /// `uids`, `groups`.
+    arguments: Option<Map<String, Value>>,
+    launch: Option<Map<String, Value>>,
     #[schema(default = 300, min = 1, max = 300)]
     timeout: u32,
 }
@@ -47,7 +55,7 @@ pub struct Tested {
     stderr: String,
 }
 
-/// Run a pyATS Blitz YAML test: execute, parse, learn, configure, rest, compare, diff, sleep, print,
+/// Run a pyATS Blitz YAML test: execute, parse, learn, api, configure, rest, compare, diff, sleep, print,
 /// config snapshots, loop, parallel, run_condition. A failing test still completes: check
 /// `overall_result`.
 #[tool(
@@ -64,16 +72,29 @@ pub struct Tested {
     ],
 )]
 pub fn pyats_run_blitz(test: Test) -> Result<Tested> {
-    let document = syntax::read(&test.actions_yaml)?;
-    let devices = Devices::find(&test.device_names)?;
-    let sections = syntax::sections(document, &devices)?;
+    let is_launched = test.launch.is_some();
+    let launch: Launch = serde_json::from_value(test.launch.unwrap_or_default().into())
+        .map_err(|cause| invalid(format!("launch: {cause}")))?;
+    let (files, arguments) = (test.files.unwrap_or_default(), test.arguments.unwrap_or_default());
+    let triggers = datafile::triggers(&test.actions_yaml, &files, &launch, arguments)?;
+    let devices = match test.device_names.as_slice() {
+        [] if is_launched => Devices::named_in(triggers.iter().map(|it| &it.sections))?,
+        [] => return Err(invalid("device_names is empty")),
+        names => Devices::find(names)?,
+    };
+    let mut tests = Vec::new();
+    for mut trigger in triggers {
+        let sections = syntax::sections(trigger.sections.take(), &devices)
+            .map_err(|error| datafile::within_trigger(&trigger.name, error))?;
+        tests.push((trigger, sections));
+    }
     devices.reserve()?;
     let trigger_datafile =
         scripts::save_artifact(state::SOURCE_FILE, test.actions_yaml.as_bytes())?;
 
     let mut run = Run::new(devices, Duration::from_secs(test.timeout.into()));
-    let (testcase, ending) = run.sections(&sections);
-    let report = testcase.results_json();
+    let (testcases, ending) = run.triggers(&tests);
+    let report = report::results_json(&testcases);
     let stderr = run.leave_files(&report);
     let artifacts_dir = scripts::artifacts_folder();
     if let Err(error) = ending {
@@ -84,7 +105,7 @@ pub fn pyats_run_blitz(test: Test) -> Result<Tested> {
         ];
         return Err(details.into_iter().fold(error, |error, (key, it)| error.with_detail(key, it)));
     }
-    let verdict = testcase.verdict();
+    let verdict = testcases.iter().map(Record::verdict).max().unwrap_or(Verdict::Skipped);
     Ok(Tested {
         status: "completed",
         returncode: (!verdict.is_success()).into(),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+pub const TASK: &str = "Task-1";
 const MAX_LOG_BYTES: usize = 1 << 20;
 const MAX_ENTRY_BYTES: usize = 4000;
 
@@ -94,27 +95,6 @@ impl Record {
         )
     }
 
-    /// pyATS's summary counts test cases, of which a Blitz run is one.
-    pub fn results_json(&self) -> Value {
-        let verdict = self.verdict();
-        let mut summary: Map<String, Value> =
-            Verdict::ALL.iter().map(|it| (it.name(), u8::from(*it == verdict).into())).collect();
-        summary.insert("total".to_owned(), 1.into());
-        let rate = if verdict.is_success() { 100.0 } else { 0.0 };
-        summary.insert("success_rate".to_owned(), rate.into());
-        let level = |kind: &str| {
-            let (name, runtime, result) =
-                (&self.name, self.runtime, json!({"value": verdict.name()}));
-            json!({"type": kind, "name": name, "runtime": runtime, "summary": summary, "result": result})
-        };
-        let (mut suite, mut task) = (level("TestSuite"), level("Task"));
-        task["id"] = "Task-1".into();
-        task["sections"] = vec![self.to_json("")].into();
-        suite["totaltasks"] = 1.into();
-        suite["tasks"] = vec![task].into();
-        json!({"version": "3.4", "report": suite})
-    }
-
     /// `number` is a step's place, such as `2.1`.
     fn to_json(&self, number: &str) -> Value {
         let (id, prefix) = match self.kind {
@@ -138,6 +118,27 @@ impl Record {
         entry["sections"] = self.children.iter().zip(1..).map(child).collect();
         entry
     }
+}
+
+/// pyATS's summary counts test cases, of which each run of a trigger is one.
+pub fn results_json(testcases: &[Record]) -> Value {
+    let verdicts: Vec<_> = testcases.iter().map(Record::verdict).collect();
+    let count = |wanted: &Verdict| verdicts.iter().filter(|it| *it == wanted).count();
+    let mut summary: Map<String, Value> =
+        Verdict::ALL.iter().map(|it| (it.name(), count(it).into())).collect();
+    summary.insert("total".to_owned(), verdicts.len().into());
+    let successes = verdicts.iter().filter(|it| it.is_success()).count();
+    let rate = (successes * 10_000 / verdicts.len().max(1)) as f64 / 100.0;
+    summary.insert("success_rate".to_owned(), rate.into());
+    let runtime: f64 = testcases.iter().map(|it| it.runtime).sum();
+    let result = json!({"value": verdicts.iter().max().map(|it| it.name())});
+    let level = |kind: &str| json!({"type": kind, "name": "Blitz", "runtime": runtime, "summary": summary, "result": result});
+    let (mut suite, mut task) = (level("TestSuite"), level("Task"));
+    task["id"] = TASK.into();
+    task["sections"] = testcases.iter().map(|it| it.to_json("")).collect();
+    suite["totaltasks"] = 1.into();
+    suite["tasks"] = vec![task].into();
+    json!({"version": "3.4", "report": suite})
 }
 
 #[derive(Default, Deserialize, Serialize)]

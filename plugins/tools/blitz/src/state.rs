@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::invalid;
+use crate::report::TASK;
 use crate::variables::{Merge, Variables};
 
 /// The run's own files, which `save` may not replace.
@@ -63,6 +64,14 @@ impl State {
             files: BTreeMap::new(),
             journal: Some(Vec::new()),
         }
+    }
+
+    /// Only the variables named `testscript.…` pass from one trigger to the next.
+    pub fn begin_trigger(&mut self, name: &str) -> Result<()> {
+        self.variables.keep_only("testscript.");
+        self.snapshots.clear();
+        self.set("task.id", TASK)?;
+        self.set("testscript.name", name)
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {

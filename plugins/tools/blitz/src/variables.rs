@@ -45,6 +45,10 @@ impl Variables {
         Ok(())
     }
 
+    pub fn keep_only(&mut self, prefix: &str) {
+        self.0.retain(|name, _| name.starts_with(prefix));
+    }
+
     /// Those that `action` could read or append to.
     pub fn named_in(&self, action: &Value) -> Self {
         let named = self.0.iter().filter(|(name, _)| mentions(action, name));
@@ -148,7 +152,7 @@ fn next_variable(text: &str) -> Option<(&str, &str, &str)> {
     })
 }
 
-pub fn mentions(value: &Value, word: &str) -> bool {
+fn mentions(value: &Value, word: &str) -> bool {
     match value {
         Value::String(text) => text.contains(word),
         Value::Array(items) => items.iter().any(|item| mentions(item, word)),

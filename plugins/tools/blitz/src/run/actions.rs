@@ -17,6 +17,8 @@ pub struct Terms {
     /// Its name in the testbed. Empty for an action that has none.
     pub device: String,
     pub expected_failure: bool,
+    /// The verdict on a check that does not hold.
+    pub unmet: Verdict,
     pub timeout: Option<Duration>,
 }
 
@@ -60,6 +62,7 @@ impl Run {
         let terms = Terms {
             device: device.unwrap_or_default(),
             expected_failure: variables.fill(&action.expected_failure)?.unwrap_or(false),
+            unmet: variables.fill(&action.failed_result_status)?.unwrap_or(Verdict::Failed),
             timeout: variables.fill(&action.timeout)?,
         };
         if let Some(banner) = variables.fill(&action.banner)? {

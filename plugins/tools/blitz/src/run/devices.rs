@@ -1,10 +1,11 @@
 //! The devices that a run may use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use netsluice_sdk::Result;
-use netsluice_sdk::host::{Device, scripts};
+use netsluice_sdk::host::{Device, inventory, scripts};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::invalid;
 
@@ -14,9 +15,6 @@ pub struct Devices(BTreeMap<String, String>);
 
 impl Devices {
     pub fn find(device_names: &[String]) -> Result<Self> {
-        if device_names.is_empty() {
-            return Err(invalid("device_names is empty"));
-        }
         let mut names = BTreeMap::new();
         for given in device_names {
             let device = Device::open(given)?.info();
@@ -26,6 +24,19 @@ impl Devices {
             names.insert(device.name.clone(), device.name);
         }
         Ok(Self(names))
+    }
+
+    /// Those whose name or alias is a word of the sections.
+    pub fn named_in<'a>(sections: impl Iterator<Item = &'a Value>) -> Result<Self> {
+        let text: String = sections.map(Value::to_string).collect();
+        let is_separator = |it: char| it.is_whitespace() || "\"',:[]{}\\".contains(it);
+        let words: HashSet<&str> = text.split(is_separator).collect();
+        let is_named = |name: &String| {
+            words.contains(name.as_str()) || (name.contains(is_separator) && text.contains(name))
+        };
+        let devices = inventory::devices()?.into_iter();
+        let named = devices.filter(|it| it.alias.iter().chain([&it.name]).any(is_named));
+        Self::find(&named.map(|device| device.name).collect::<Vec<_>>())
     }
 
     pub fn only(&self, name_or_alias: &str) -> Option<Self> {

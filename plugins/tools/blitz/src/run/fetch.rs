@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::Run;
 use super::actions::Terms;
+use super::api::Call;
 use crate::state::Effect;
 use crate::syntax::{Request, Source};
 use crate::variables::print;
@@ -22,6 +23,7 @@ pub enum Fetch {
     Execute(Vec<String>),
     Parse(String),
     Learn(String),
+    Api(Call),
     Rest { arguments: Value, expected: Option<Vec<usize>> },
 }
 
@@ -30,6 +32,7 @@ impl Fetch {
     pub fn may_repeat(&self) -> bool {
         match self {
             Self::Rest { arguments, .. } => arguments["method"] == "GET",
+            Self::Api(call) => !call.has_configured(),
             _ => true,
         }
     }
@@ -49,6 +52,9 @@ impl Run {
             }
             Source::Parse(command) => Fetch::Parse(command.get(variables)?.trim().to_owned()),
             Source::Learn(feature) => Fetch::Learn(feature.get(variables)?.trim().to_lowercase()),
+            Source::Api(function, arguments) => {
+                Fetch::Api(Call::new(function.get(variables)?, variables.fill(arguments)?)?)
+            }
             Source::Rest(request) => {
                 let Request { method, path, payload, content_type, headers, expected_status_codes } =
                     &**request;
@@ -95,6 +101,7 @@ impl Run {
                 self.log.write(&format!("Learning '{feature}' on '{device}'"));
                 learn(device, feature)
             }
+            Fetch::Api(call) => self.call_api(call, terms),
             Fetch::Rest { arguments, expected } => {
                 self.request(terms, arguments.clone(), expected.as_deref())
             }

@@ -1,6 +1,7 @@
 //! Carries out sections, and records their steps.
 
 mod actions;
+mod api;
 mod budget;
 mod changes;
 mod control;
@@ -17,6 +18,7 @@ use netsluice_sdk::host::{report_progress, scripts};
 use netsluice_sdk::{Error, ErrorCode, Result};
 use serde_json::Value;
 
+use crate::datafile::Trigger;
 use crate::report::{Kind, Log, Record, Verdict, shorten};
 use crate::state::{LOG_FILE, RESULTS_FILE, State};
 use crate::syntax::{Item, Section};
@@ -57,9 +59,35 @@ impl Run {
         Self { log: Log::default(), devices, state: State::default(), budget, has_failure: false }
     }
 
-    /// The record of what ran, even if the run was cut short.
-    pub fn sections(&mut self, sections: &[Section]) -> (Record, Result<()>) {
-        let (started, mut testcase) = (Instant::now(), Record::new(Kind::Testcase, "Blitz"));
+    /// The records of what ran, even if the run was cut short.
+    pub fn triggers(&mut self, tests: &[(Trigger, Vec<Section>)]) -> (Vec<Record>, Result<()>) {
+        let (mut testcases, mut has_stopped) = (Vec::new(), false);
+        for (trigger, sections) in tests {
+            for uid in &trigger.uids {
+                let mut testcase = Record::new(Kind::Testcase, uid);
+                testcase.description.clone_from(&trigger.description);
+                if has_stopped {
+                    testcase.conclude(Verdict::Aborted, "The run was stopped");
+                    testcases.push(testcase);
+                    return (testcases, Ok(()));
+                }
+                let flow = self.sections(&trigger.name, sections, &mut testcase);
+                has_stopped = flow.is_err() && testcase.verdict() != Verdict::Aborted;
+                testcases.push(testcase);
+                match flow {
+                    Err(Halt::Abort(error)) => return (testcases, Err(error)),
+                    Err(_) if !has_stopped => return (testcases, Ok(())),
+                    _ => {}
+                }
+            }
+        }
+        (testcases, Ok(()))
+    }
+
+    fn sections(&mut self, trigger: &str, sections: &[Section], testcase: &mut Record) -> Flow {
+        self.log.write(&format!("Starting testcase {}", testcase.name));
+        self.state.begin_trigger(trigger)?;
+        let started = Instant::now();
         let (mut ending, mut is_blocked) = (Ok(()), false);
         for (done, section) in sections.iter().enumerate() {
             report_progress(done as u64, Some(sections.len() as u64), &section.name);
@@ -68,11 +96,11 @@ impl Run {
                     section,
                     Verdict::Blocked,
                     "A setup section has not passed",
-                    &mut testcase,
+                    testcase,
                 );
                 continue;
             }
-            match self.section(section, &mut testcase) {
+            match self.section(trigger, section, testcase) {
                 Ok(()) | Err(Halt::Section(..)) => {
                     let is_good =
                         testcase.children.last().is_none_or(|it| it.verdict().is_success());
@@ -81,23 +109,19 @@ impl Run {
                 Err(Halt::Testcase) => {
                     // pyATS lists the next section and no other.
                     if let Some(next) = sections.get(done + 1) {
-                        self.pass_over(
-                            next,
-                            Verdict::Aborted,
-                            "The run was stopped",
-                            &mut testcase,
-                        );
+                        self.pass_over(next, Verdict::Aborted, "The run was stopped", testcase);
                     }
+                    ending = Err(Halt::Testcase);
                     break;
                 }
                 Err(Halt::Abort(error)) => {
-                    ending = Err(error);
+                    ending = Err(Halt::Abort(error));
                     break;
                 }
             }
         }
         testcase.runtime = seconds_since(started);
-        (testcase, ending)
+        ending
     }
 
     fn pass_over(
@@ -112,7 +136,7 @@ impl Run {
         self.close(record, Instant::now(), testcase);
     }
 
-    fn section(&mut self, section: &Section, testcase: &mut Record) -> Flow {
+    fn section(&mut self, trigger: &str, section: &Section, testcase: &mut Record) -> Flow {
         self.log.write(&format!("Starting section {}", section.name));
         self.state.set("section.uid", section.name.as_str())?;
         self.has_failure = false;
@@ -128,6 +152,7 @@ impl Run {
         }
         let verdict = self.close(record, started, testcase);
         self.state.set(&section.name, verdict.name())?;
+        self.state.set(&format!("{trigger}.{}", section.name), verdict.name())?;
         flow
     }
 

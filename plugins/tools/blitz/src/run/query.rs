@@ -66,6 +66,9 @@ impl Run {
             Err(error) if matches!(poll.fetch, Fetch::Parse(_) | Fetch::Learn(_)) => {
                 return Err(error.into());
             }
+            Err(error) if matches!(poll.fetch, Fetch::Api(_)) && is_misuse(&error) => {
+                return Err(error.into());
+            }
             Err(error) => return terms.failed(step, error).map(|()| Value::Null),
         };
         if demands.is_empty() {
@@ -94,13 +97,17 @@ impl Run {
             let problem = self.problem(demand, sample)?;
             let is_as_expected = problem.is_some() == poll.terms.expected_failure;
             if is_as_expected || !self.wait(poll)? {
+                let verdict = match problem {
+                    Some(_) if !is_as_expected => poll.terms.unmet,
+                    _ => Verdict::of(is_as_expected),
+                };
                 let reason = match (problem, poll.terms.expected_failure) {
                     (None, false) => String::new(),
                     (None, true) => "It was expected to fail, but holds".to_owned(),
                     (Some(problem), false) => problem,
                     (Some(problem), true) => format!("It failed as expected. {problem}"),
                 };
-                step.conclude(Verdict::of(is_as_expected), reason);
+                step.conclude(verdict, reason);
                 return Ok(());
             }
             *sample = self.sample(poll)??;
@@ -171,6 +178,11 @@ impl Run {
         }
         Ok(None)
     }
+}
+
+/// The function is unknown, cannot run here, or was given the wrong arguments.
+fn is_misuse(error: &Error) -> bool {
+    matches!(error.code, ErrorCode::InvalidArgument | ErrorCode::Unsupported)
 }
 
 impl Demand {

@@ -16,7 +16,7 @@ use crate::save::Save;
 use crate::scope::Scope;
 use crate::{extract, invalid};
 
-const ACTIONS: &str = "execute, parse, learn, configure, rest, compare, diff, sleep, print, \
+const ACTIONS: &str = "execute, parse, learn, api, configure, rest, compare, diff, sleep, print, \
     save_config_snapshot, restore_config_snapshot, loop, parallel and run_condition";
 
 pub struct Action {
@@ -30,6 +30,7 @@ pub struct Action {
     /// `continue`.
     pub goes_on: bool,
     pub result_status: Option<Late<Verdict>>,
+    pub failed_result_status: Option<Late<Verdict>>,
     pub expected_failure: Option<Late<bool>>,
     pub timeout: Option<Late<Duration>>,
     pub save: Vec<Save>,
@@ -65,6 +66,8 @@ pub enum Source {
     Execute(Vec<String>),
     Parse(Late<String>),
     Learn(Late<String>),
+    /// A function of Genie's SDK, and its arguments.
+    Api(Late<String>, Option<Late<Value>>),
     Rest(Box<Request>),
 }
 
@@ -114,17 +117,21 @@ impl Action {
         let read_deed = deed_reader(name).ok_or_else(|| unsupported(name))?;
         let mut fields = Fields::of(arguments)?;
         let device = match name {
-            "compare" | "diff" | "sleep" | "print" => fields.optional("device")?,
+            "api" | "compare" | "diff" | "sleep" | "print" => fields.optional("device")?,
             _ => Some(fields.required("device")?),
         };
         if let Some(Late::<String>::Known(device)) = &device {
             devices.resolve(device)?;
         }
         let (mut expected_failure, mut timeout) = (None, None);
-        if matches!(name, "execute" | "parse" | "learn" | "configure" | "rest") {
+        if matches!(name, "execute" | "parse" | "learn" | "api" | "configure" | "rest") {
             expected_failure = fields.optional("expected_failure")?;
             // A device has one pooled connection of each kind, whatever it is called.
             fields.optional::<String>("connection_alias")?;
+        }
+        let mut failed_result_status = None;
+        if matches!(name, "execute" | "parse" | "learn" | "api" | "rest") {
+            failed_result_status = fields.optional("failed_result_status")?;
         }
         if !matches!(name, "compare" | "diff" | "sleep" | "print") {
             timeout = fields.optional("timeout")?;
@@ -142,6 +149,7 @@ impl Action {
             save: fields.or("save", Vec::new())?,
             deed: read_deed(&mut fields)?,
             device,
+            failed_result_status,
             expected_failure,
             timeout,
         };
@@ -152,7 +160,18 @@ impl Action {
 fn deed_reader(name: &str) -> Option<fn(&mut Fields) -> Result<Deed>> {
     Some(match name {
         "execute" => |fields| query(Source::Execute(lines(fields)?), fields),
-        "parse" => |fields| query(Source::Parse(fields.required("command")?), fields),
+        "parse" => |fields| {
+            if fields.or("context", "cli".to_owned())? != "cli" {
+                return Err(invalid("`context` can only be cli"));
+            }
+            query(Source::Parse(fields.required("command")?), fields)
+        },
+        "api" => |fields| {
+            // Whether a function needs a device shows in its signature.
+            fields.optional::<bool>("common_api")?;
+            let call = Source::Api(fields.required("function")?, fields.optional("arguments")?);
+            query(call, fields)
+        },
         "learn" => |fields| query(Source::Learn(fields.required("feature")?), fields),
         "rest" => |fields| query(Source::Rest(Box::new(request(fields)?)), fields),
         "configure" => |fields| Ok(Deed::Configure(lines(fields)?)),

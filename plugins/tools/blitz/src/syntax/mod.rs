@@ -7,8 +7,7 @@ mod control;
 use std::collections::HashSet;
 
 pub use action::{Action, Comparison, Deed, Query, Request, Source};
-use argument::within;
-pub use argument::{Argument, Fields, Late, at_most_one};
+pub use argument::{Argument, Fields, Late, at_most_one, within};
 pub use control::{Arm, Body, Ending, Loop, Range, Series};
 use netsluice_sdk::{ErrorCode, Result};
 use serde_json::Value;
@@ -17,15 +16,11 @@ use crate::condition::Condition;
 use crate::invalid;
 use crate::report::{Kind, Verdict};
 use crate::run::Devices;
-use crate::variables::mentions;
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 /// With every alias expanded.
 const MAX_EXPANDED_BYTES: usize = 8 << 20;
 const MAX_REPLAYED_EVENTS: usize = 200_000;
-/// pyATS fills these in as it loads a file. Left as text, they could reach a device.
-const OTHER_MARKUP: [&str; 7] =
-    ["%{", "%ENV{", "%ENC{", "%ASK{", "%CLI{", "%INCLUDE{", "%CALLABLE{"];
 
 pub struct Section {
     pub name: String,
@@ -68,10 +63,7 @@ pub fn read(yaml: &str) -> Result<Value> {
 }
 
 pub fn sections(document: Value, devices: &Devices) -> Result<Vec<Section>> {
-    if let Some(markup) = OTHER_MARKUP.iter().find(|markup| mentions(&document, markup)) {
-        return Err(invalid(format!("the markup `{markup}}}` is not supported")));
-    }
-    let misshapen = || invalid("actions_yaml must be a YAML list of `section_name: [actions]`");
+    let misshapen = || invalid("the sections must be a YAML list of `section_name: [actions]`");
     let entries = match document {
         Value::Array(entries) if !entries.is_empty() => entries,
         Value::Array(_) | Value::Null => return Err(invalid("actions_yaml is empty")),

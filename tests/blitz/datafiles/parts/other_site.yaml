@@ -1,0 +1,3 @@
+variables:
+  maker: Juniper
+  mtu: 1500
