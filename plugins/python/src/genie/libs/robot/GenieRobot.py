@@ -74,7 +74,12 @@ class GenieRobot:
     def verify_count(self, number: str, things: str, device: str) -> None:
         if things not in _COUNTED:
             raise ValueError(f"cannot count {things!r}, only {', '.join(_COUNTED)}")
-        found = find(self.learn(things.split()[0], device), R(_COUNTED[things]), filter_=False)
+        rejected = device_named(device).rejected_commands
+        rejected.clear()
+        model = self.learn(things.split()[0], device)
+        if rejected and not getattr(model, _COUNTED[things][0], None):
+            raise LookupError(f"cannot count {things}, since {device} rejected: {', '.join(rejected)}")
+        found = find(model, R(_COUNTED[things]), filter_=False)
         if len(found) != int(number):
             raise AssertionError(f"Expected '{number}', but found '{len(found)}'")
 
