@@ -8,17 +8,16 @@ use netsluice_platform::session::SessionProfile;
 use crate::exchange::Terminal;
 use crate::link::{FOREVER, Link};
 use crate::login::Context;
-use crate::prompts::openings;
 use crate::{Origin, Pace, keys};
 
 /// What has come on a console since it was last listened to.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Traffic {
     Nothing,
-    /// Such as log messages, or the notice that the login has timed out.
+    /// Only log messages and prompts.
     Messages,
-    /// Someone else has typed on it.
-    Typing,
+    /// Someone else has typed on it, or the login has timed out. Any key could now be taken for a login's.
+    Other,
 }
 
 /// Types the command at the console server's prompt, and returns that prompt.
@@ -55,16 +54,13 @@ impl Terminal {
     }
 }
 
-/// The text continues the line of our own last prompt.
 fn traffic(text: &[u8], profile: &SessionProfile) -> Traffic {
     let mut lines = text
         .split(|&byte| byte == b'\n')
         .map(|line| line[..profile.syslog_start(line).unwrap_or(line.len())].trim_ascii());
-    let is_prompt = |line: &[u8]| profile.prompt(line).is_some();
-    let has_typed = lines.next().is_some_and(|line| !line.is_empty() && !is_prompt(line))
-        || lines.any(|line| !is_prompt(line) && openings(line).any(is_prompt));
-    match (has_typed, text.is_empty()) {
-        (true, _) => Traffic::Typing,
+    let has_other = lines.any(|line| !line.is_empty() && profile.prompt(line).is_none());
+    match (has_other, text.is_empty()) {
+        (true, _) => Traffic::Other,
         (false, false) => Traffic::Messages,
         (false, true) => Traffic::Nothing,
     }

@@ -238,7 +238,7 @@ impl Session {
         match self.catch_up().await {
             Ok(Traffic::Nothing) => true,
             Ok(Traffic::Messages) => self.probe(limit).await.is_ok(),
-            Ok(Traffic::Typing) | Err(_) => false,
+            Ok(Traffic::Other) | Err(_) => false,
         }
     }
 
@@ -285,7 +285,7 @@ impl Session {
     pub async fn close(mut self, hook: &dyn SendHook) {
         if self.is_usable()
             && matches!(self.mode(), Mode::User | Mode::Exec)
-            && self.catch_up().await.is_ok_and(|traffic| traffic != Traffic::Typing)
+            && self.catch_up().await.is_ok_and(|traffic| traffic != Traffic::Other)
             && let (Some(Terminal { link, pace, .. }), Some(logout)) =
                 (&mut self.terminal, &self.profile.logout)
             && let Ok(keys) = keys::command(logout, &self.profile)
