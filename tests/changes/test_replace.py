@@ -64,6 +64,39 @@ def test_a_report_groups_devices_by_their_difference_and_needs_no_right_to_write
     assert "-ntp server 192.0.2.123" in report["differences"][1]["diff"] and writes(server) == []
 
 
+def test_a_token_that_only_reads_gets_a_report_on_more_devices_than_a_change_may_have(simulator, serve, netsluice):
+    lab = simulator("--devices", 40, "--platform", "iosxe")
+    lab.control(op="configure", device="r7", lines=["ntp server 10.0.0.1"])
+    reader = netsluice("token", "add", "reader").stdout.strip()
+    server = serve("--max-rpcs-per-minute", 0, testbed=lab.testbed)
+    replacement = {"section": "ntp server", "lines": ["\ufeffntp server 192.0.2.123\r\n"]}
+    report = server.call("plan_change", reader, device_names=["*"], replace=replacement)
+    assert (report["verdict"], len(report["complies"])) == ("report_only", 39)
+    assert [(it["devices"], it["lines"]) for it in report["differences"]] == [(["r7"], ["no ntp server 10.0.0.1"])]
+
+
+def test_a_report_shows_of_a_long_section_only_what_is_concerned(start):
+    lab, server = start(policy=None)
+    lines = [f"neighbor 10.9.0.{n} {it}" for n in range(1, 80) for it in ("remote-as 65009", "timers 10 30")]
+    lab.control(
+        op="replay", device="r1", outputs={"show running-config": "\n ".join(["router bgp 1", *lines]) + "\nend\n"}
+    )
+    lines[81] = "neighbor 10.9.0.41 timers 10 40"
+    [group] = plan(server, "router bgp 1", lines)["differences"]
+    assert group["lines"] == ["router bgp 1", f" {lines[81]}"]
+    assert group["diff"].splitlines()[3:] == [
+        " router bgp 1",
+        f"  {lines[0]}",
+        "- neighbor 10.9.0.41 timers 10 30",
+        f"+ {lines[81]}",
+    ]
+
+
+def test_a_banner_complies_whatever_its_delimiter(start):
+    _, server = start()
+    assert replace(server, "banner motd", ["banner motd #\r\nKeep out\r\n#\r\n"])[0].startswith("banner motd")
+
+
 def test_bad_input_is_named(start):
     _, server = start()
     for section, lines, cause in [

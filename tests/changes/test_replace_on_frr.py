@@ -9,6 +9,7 @@ import random
 import re
 import shutil
 from collections import Counter
+from contextlib import contextmanager
 
 import pytest
 from frr_changes import TOPICS, Router, addition, paths_of, random_pieces
@@ -32,6 +33,23 @@ LISTS = {
     "as-path": (r"bgp as-path access-list (\S+) seq", r"(?:match as-path|neighbor \S+ filter-list) (\S+)"),
     "route-map": (r"route-map (\S+) (?:permit|deny)", r". route-map (\S+)"),
 }
+
+# What the random changes seldom or never do. The lines before `|` lead to one configuration, and the rest to another.
+RARE_PAIRS = [
+    "ip route 10.1.0.0/16 10.0.1.1 | no ip route 10.1.0.0/16 10.0.1.1; ip route 10.1.0.0/16 blackhole",
+    "interface dummy1; no ip ospf passive | interface dummy1; ip ospf passive; ip ospf passive",
+    "router ospf; network 10.20.0.0/16 area 1 | router ospf; no network 10.20.0.0/16 area 1;"
+    " interface dummy2; ip ospf area 1",
+    "interface dummy2; no ip ospf area | router ospf; passive-interface default; interface dummy2; no ip ospf passive",
+    "router ospf; area 2 stub; redistribute static; interface dummy2; ip ospf area 2 | no router ospf",
+    "router bgp 65001; neighbor 10.0.9.1 remote-as 65010 | router bgp 65001; no neighbor 10.0.9.1 activate",
+    "router bgp 65001; neighbor 10.0.9.2 remote-as 65010 | router bgp 65001; no bgp default ipv4-unicast;"
+    " neighbor 10.0.9.3 remote-as 65010",
+    "router bgp 65001; neighbor dummy1 interface remote-as external | router bgp 65001; no neighbor dummy1;"
+    " neighbor FABRIC peer-group; neighbor FABRIC remote-as external; neighbor dummy1 interface peer-group FABRIC",
+    "router bgp 65001 vrf red; neighbor 10.0.9.1 remote-as 65010 | no router bgp 65001 vrf red; no router bgp 65001;"
+    " router bgp 65002; neighbor 10.0.9.1 remote-as 65010; network 10.1.0.0/16",
+]
 
 
 class DaemonCrashed(Exception):
@@ -164,25 +182,29 @@ class Trial:
         self.counts["pairs"] += 1
 
 
-def run(shared, agent, seed, pairs):
+@contextmanager
+def trial_on_new_router(shared, agent, rng, counts):
     if not shutil.which("vtysh"):
         pytest.skip("FRR is not installed")
+    with real_lab(shared / "labs/frr-lab.sh") as lab, Router(lab) as router:
+        testbed = write_testbed(lab.folder / "testbed.yaml", r1=ssh_device("frr", lab.port, "r1", lab.password))
+        server = agent("--max-rpcs-per-minute", 0, testbed=testbed, policy=POLICY)
+        yield Trial(rng, router, server, counts)
+        server.stop()
+
+
+def run(shared, agent, seed, pairs):
     counts, batch = Counter(), 0
     while counts["pairs"] < pairs:
         batch += 1
         assert batch < 5 + pairs / 4, "too many routers had to be given up"
-        rng = random.Random(f"{seed} {batch}")
-        with real_lab(shared / "labs/frr-lab.sh") as lab, Router(lab) as router:
-            testbed = write_testbed(lab.folder / "testbed.yaml", r1=ssh_device("frr", lab.port, "r1", lab.password))
-            server = agent("--max-rpcs-per-minute", 0, testbed=testbed, policy=POLICY)
-            trial = Trial(rng, router, server, counts)
+        with trial_on_new_router(shared, agent, random.Random(f"{seed} {batch}"), counts) as trial:
             try:
-                earlier = [router.text(), *(trial.grown() for _ in range(3))]
+                earlier = [trial.router.text(), *(trial.grown() for _ in range(3))]
                 for _ in range(min(BATCH, pairs - counts["pairs"])):
                     trial.pair(earlier)
             except DaemonCrashed:
                 counts["crashes of a daemon"] += 1
-            server.stop()
         print(dict(counts), flush=True)
     assert counts["faults"] == 0 < counts["lines"]
 
@@ -190,3 +212,18 @@ def run(shared, agent, seed, pairs):
 @pytest.mark.thorough
 def test_many_random_pairs(shared, agent):
     run(shared, agent, os.environ.get("RANDOM_SEED", 2), int(os.environ.get("RANDOM_PAIRS", 200)))
+
+
+@pytest.mark.thorough
+def test_pairs_that_are_rare_among_the_random_ones(shared, agent):
+    counts = Counter()
+    with trial_on_new_router(shared, agent, None, counts) as trial:
+        for pair in RARE_PAIRS:
+            texts = []
+            for lines in pair.split(" | "):
+                trial.router.configure(*lines.split("; "))
+                texts.append(trial.read())
+            assert settings(texts[0]) != settings(texts[1]), pair
+            for text in texts:
+                trial.apply(text)
+    assert counts["faults"] == 0

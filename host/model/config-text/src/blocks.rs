@@ -6,6 +6,8 @@ use netsluice_platform::ConfigSyntax;
 use netsluice_platform::vocabulary::{Body, vocabulary};
 use netsluice_platform::words::{Form, any_fits, listed};
 
+use crate::{ConfigNode, with_body};
+
 /// How a configuration shows the byte 0x03. Typed back, `^` would be the delimiter and `C` a part of the text.
 const SHOWN_DELIMITERS: [&str; 2] = ["^C", "\u{3}"];
 const SPARE_DELIMITERS: &str = "^#~@$&+=|";
@@ -76,6 +78,20 @@ fn delimited(header: &str, words: &[&str], following: &[&str]) -> Result<Block> 
         return Ok(Block { header, body: lines, kind: Body::Text });
     }
     Err(unterminated(&delimiter.escape_debug().to_string()))
+}
+
+/// The kind and the lines of a banner that has been read, without its delimiter, which a device may change.
+pub(crate) fn undelimited(syntax: &ConfigSyntax, node: &ConfigNode) -> Option<Vec<String>> {
+    let (command, rest) = node.line.split_once(' ')?;
+    let (kind, opening) = rest.split_once(' ')?;
+    if !listed(&vocabulary().config.banners, kind)
+        || !openings(syntax).any(|form| form.fits(&[command, kind, opening]))
+    {
+        return None;
+    }
+    let (delimiter, whole) = (opening.chars().next()?, with_body(opening, &node.body));
+    let text = whole.strip_prefix(delimiter)?.strip_suffix(delimiter)?;
+    Some([kind].into_iter().chain(text.trim().lines()).map(|it| it.trim().to_owned()).collect())
 }
 
 fn unterminated(end: &str) -> Error {

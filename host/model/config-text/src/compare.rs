@@ -12,6 +12,9 @@ impl Dialect<'_> {
 
     /// The tree without the parts of secrets that differ at every reading.
     pub fn unsalted(&self, nodes: Vec<ConfigNode>) -> Vec<ConfigNode> {
+        if self.rules.salted.is_empty() {
+            return nodes;
+        }
         let steady = |node: ConfigNode| match self.rules.unsalted(&node.line) {
             Some(steady) => ConfigNode::new(steady.to_owned(), Vec::new()),
             None => ConfigNode { children: self.unsalted(node.children), ..node },
@@ -30,13 +33,13 @@ impl Dialect<'_> {
 
     /// Devices print some lines in the order that they were typed, although it means nothing.
     fn sorted(&self, mut nodes: Vec<ConfigNode>, heading: &str) -> Vec<ConfigNode> {
-        if !self.is_ordered_table(heading) {
+        if nodes.len() > 1 && !self.is_ordered_table(heading) {
             nodes.sort_by_cached_key(|node| match self.rules.list_of(&node.line) {
                 Some(list) => (true, list.to_owned()),
                 None => (false, node.line.clone()),
             });
         }
-        for node in &mut nodes {
+        for node in nodes.iter_mut().filter(|node| !node.children.is_empty()) {
             node.children = self.sorted(std::mem::take(&mut node.children), &node.line);
         }
         nodes
@@ -54,7 +57,9 @@ impl Dialect<'_> {
         for node in nodes {
             text.extend([indent, &node.line, "\n"]);
             text.extend(node.body.iter().flat_map(|line| [line, "\n"]));
-            self.add_to(text, &node.children, &deeper);
+            if !node.children.is_empty() {
+                self.add_to(text, &node.children, &deeper);
+            }
             if has_closers && keyword::is_heading(self.syntax, &node.line) {
                 text.extend([indent, &self.closer(&node.line), "\n"]);
             }

@@ -28,6 +28,7 @@ mod predict;
 mod replace;
 mod respell;
 mod sections;
+mod sieve;
 mod spelling;
 mod tree;
 mod values;

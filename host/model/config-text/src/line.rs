@@ -189,6 +189,10 @@ pub(crate) fn split(style: Style, text: &str) -> Vec<String> {
 }
 
 fn expand(phrase: &str, words: &mut [String]) {
+    let initial = |text: &str| text.as_bytes().first().map(u8::to_ascii_lowercase);
+    if words.first().is_none_or(|first| initial(first) != initial(phrase)) {
+        return;
+    }
     let mut typed = words.iter();
     let full: Option<Vec<String>> =
         phrase.split(' ').map(|keyword| spelled(keyword, typed.next()?)).collect();

@@ -3,13 +3,13 @@
 //! Such a line stands for many settings. To take one member back by removing the line would take
 //! all the others with it, so lists are merged and inverted member by member.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use netsluice_platform::{Shape, Style};
 
-use crate::inverse::prefixes;
 use crate::numbers::Numbers;
 use crate::predict::chosen;
+use crate::sieve::Sieve;
 use crate::values::Reading;
 use crate::{ConfigNode, Dialect};
 
@@ -102,15 +102,9 @@ impl Dialect<'_> {
         }
         let read = |line: &str| Reading::new(self.syntax, line).words;
         let heading = heading.map(read).unwrap_or_default();
-        let mut starts = HashMap::new();
+        let mut sieve = Sieve::new(self.syntax, &self.rules.adds_members);
         for (place, node) in nodes.iter().enumerate().filter(|(_, it)| it.children.is_empty()) {
-            // Most lines can be passed over without being read whole.
-            let start = prefixes(&node.line).nth(1).unwrap_or(&node.line);
-            let may_be_list = starts.entry(start).or_insert_with(|| {
-                let start: Vec<_> = start.split(' ').map(str::to_owned).collect();
-                self.rules.adds_members.iter().any(|it| it.can_start_with(self.syntax, &start))
-            });
-            if *may_be_list
+            if sieve.admits(&node.line)
                 && let Some((key, members, replaces)) = self.list_line(&heading, &read(&node.line))
             {
                 let list = lists.entry(key).or_default();

@@ -19,10 +19,20 @@ pub struct ReplacingRules {
     pub implied: Vec<Shape>,
     /// Defaults that the device does not show, unless a section around them has the line beside the shape.
     pub defaults_unless: Vec<(Shape, String)>,
+    pub unshown: Vec<Unshown>,
     /// Headings that cannot be removed, so that their sections are emptied instead. A subinterface can.
     pub permanent: Vec<Shape>,
     /// Lines that must go before another of their kind is typed.
     pub removed_first: Vec<Shape>,
+    /// Lines of which the device keeps no option when they are typed anew.
+    pub overwritten_whole: Vec<Shape>,
+    /// Lines that need another of their section, and so are typed after it and removed before it.
+    pub secondary: Vec<Shape>,
+    /// A line of such a shape cannot stand beside those that start with its marked words, so they go first.
+    pub sole: Vec<Shape>,
+    /// Removing such a line may take the section's other addresses in the marked one's subnet with
+    /// it, although the device still shows them. So it goes before they come, in an undo too.
+    pub take_their_subnet: Vec<Shape>,
     /// No two sections may have the marked address's network, so it leaves one before it goes to another.
     pub exclusive: Vec<Shape>,
     /// The device makes a line's section of `homes` if there is none.
@@ -42,6 +52,22 @@ pub struct ReplacingRules {
     pub named_lists: WordSet,
     /// In braces, what stands before a statement that is deactivated.
     pub inactive: Option<String>,
+}
+
+/// A line that each of some things has by default, and keeps when the default is turned off.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Unshown {
+    /// The line that turns the default off.
+    pub unless: String,
+    /// Lines beside that one, which give the marked name to such a thing.
+    pub each: Vec<Shape>,
+    /// Lines by which a thing has its state from another.
+    #[serde(default)]
+    pub except: Vec<Shape>,
+    pub section: String,
+    /// `$` is the name.
+    pub line: String,
 }
 
 /// Puts right what a device does by itself after a line.

@@ -9,6 +9,13 @@ const ANY_WORD: &str = "**";
 /// Whether `text` matches `pattern`, in which `*` stands for any run of characters. ASCII case is ignored.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
     let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    // Most words are told apart by their first letter.
+    if let ([own, ..], [first, ..]) = (pattern, text)
+        && *own != b'*'
+        && !own.eq_ignore_ascii_case(first)
+    {
+        return false;
+    }
     sequence(pattern, text, |&p| p == b'*', |p, t| p.eq_ignore_ascii_case(t))
 }
 
@@ -51,6 +58,9 @@ pub fn listed(list: &[String], word: &str) -> bool {
 
 /// The full word, if `typed` is a spelling of `notation`, such as `int[erface]`.
 pub fn spelled(notation: &str, typed: &str) -> Option<String> {
+    if !notation.as_bytes().first()?.eq_ignore_ascii_case(typed.as_bytes().first()?) {
+        return None;
+    }
     let (required, optional) =
         notation.trim_end_matches(']').split_once('[').unwrap_or((notation, ""));
     let rest = typed.get(required.len()..).filter(|_| is_prefix(required, typed))?;
@@ -126,26 +136,30 @@ impl From<Glob> for String {
 /// shortest spelling, and `*` any run of characters within one word.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "String")]
-pub struct Form(Vec<String>);
+pub struct Form(Vec<Vec<String>>);
 
 impl Form {
     /// One line that fits: the first of each choice, in full.
     pub fn in_full(&self) -> String {
-        let first = |word: &String| in_full(word.split('|').next().unwrap_or_default());
+        let first = |choices: &Vec<String>| in_full(choices.first().map_or("", String::as_str));
         self.0.iter().map(first).collect::<Vec<_>>().join(" ")
     }
 
     pub fn fits(&self, words: &[impl AsRef<str>]) -> bool {
-        sequence(&self.0, words, |p| p == "...", |p, typed| is_among(p, typed.as_ref()))
+        sequence(&self.0, words, |p| is_run(p), |p, typed| is_among(p, typed.as_ref()))
     }
 
     pub fn can_start_with(&self, word: &str) -> bool {
-        self.0.first().is_some_and(|first| first == "..." || is_among(first, word))
+        self.0.first().is_some_and(|first| is_run(first) || is_among(first, word))
     }
 }
 
-fn is_among(choices: &str, typed: &str) -> bool {
-    choices.split('|').any(|choice| match choice.contains('[') {
+fn is_run(choices: &[String]) -> bool {
+    matches!(choices, [only] if only == "...")
+}
+
+fn is_among(choices: &[String], typed: &str) -> bool {
+    choices.iter().any(|choice| match choice.as_bytes().contains(&b'[') {
         true => spelled(choice, typed).is_some(),
         false => wildcard(choice, typed),
     })
@@ -153,7 +167,8 @@ fn is_among(choices: &str, typed: &str) -> bool {
 
 impl From<String> for Form {
     fn from(text: String) -> Self {
-        Self(text.split_whitespace().map(str::to_owned).collect())
+        let choices = |word: &str| word.split('|').map(str::to_owned).collect();
+        Self(text.split_whitespace().map(choices).collect())
     }
 }
 

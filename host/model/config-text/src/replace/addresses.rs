@@ -1,11 +1,23 @@
 //! Addresses that move from one section to another, and which a device refuses to have in both.
 
 use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
 
 use super::settings::Level;
-use super::{Correction, CorrectionKind};
-use crate::ConfigNode;
+use super::{Correction, CorrectionKind, split};
 use crate::values::{network_of, prefix};
+use crate::{ConfigNode, Dialect};
+
+impl Dialect<'_> {
+    /// The subnet whose other addresses may go when this line is removed.
+    pub(crate) fn subnet_taken_by(&self, line: &str) -> Option<(IpAddr, u32)> {
+        let shapes = &self.rules.replacing.take_their_subnet;
+        let words = (!shapes.is_empty() && line.contains('/')).then(|| split(line))?;
+        let fitted = shapes.iter().find_map(|shape| shape.fit(self.syntax, &words))?;
+        let (address, length) = prefix(fitted.iter().find(|it| it.is_marked)?.word)?;
+        Some((network_of(address, length), length))
+    }
+}
 
 impl Level<'_> {
     /// Their removals, and the configuration after those if there are any.

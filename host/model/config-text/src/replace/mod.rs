@@ -4,6 +4,7 @@
 //! are approved before any is sent, so they must be right at once, and safe at every line.
 
 mod addresses;
+mod concerned;
 mod entries;
 mod paths;
 mod repairs;
@@ -15,13 +16,10 @@ mod tests;
 mod text;
 mod turns;
 
-use std::collections::HashSet;
-
 use netsluice_api::{Error, ErrorCode, Result};
 use netsluice_platform::{Style, Verb};
 
 use self::scope::Scope;
-use crate::inverse::prefixes;
 use crate::{ConfigNode, Dialect, Pass};
 
 /// That a section, or the lines that start so, are to hold just some lines.
@@ -74,36 +72,6 @@ impl Dialect<'_> {
             Style::Keyword => Ok(self.block_corrections(running, wanted)),
             _ => settings::corrections(*self, running, &wanted, intent),
         }
-    }
-
-    /// The top-level lines and sections that the corrections may touch. A prediction needs no others.
-    pub fn concerned(
-        &self,
-        mut running: Vec<ConfigNode>,
-        corrections: &[Correction],
-    ) -> Vec<ConfigNode> {
-        const TELLING_WORDS: usize = 3;
-        let (mut named, mut openings) = (HashSet::new(), HashSet::new());
-        for Correction { parents, line, instead_of, .. } in corrections {
-            if let Some(heading) = parents.first() {
-                named.insert(heading.as_str());
-                continue;
-            }
-            let words = split(line);
-            let takes_others =
-                self.rules.cascades.iter().any(|it| it.line.fit(self.syntax, &words).is_some());
-            if takes_others || self.syntax.style != Style::Indented {
-                return running;
-            }
-            named.extend(instead_of.as_deref());
-            let setting = self.without_verb(&words);
-            openings.insert(setting[..setting.len().min(TELLING_WORDS)].join(" "));
-        }
-        running.retain(|node| {
-            named.contains(node.line.as_str())
-                || prefixes(&node.line).take(TELLING_WORDS).any(|it| openings.contains(it))
-        });
-        running
     }
 
     /// One pass of the undo is exact for keyword-delimited blocks.

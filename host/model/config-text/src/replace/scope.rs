@@ -58,7 +58,11 @@ impl<'a> Scope<'a> {
     /// A line's words by value. What it turns off is in the same part as what it turns on.
     fn read(&self, line: &str) -> Vec<String> {
         let syntax = self.dialect.syntax;
-        let words = Reading::of(syntax, Line::new(syntax, line).words).words;
+        let Line { mut words, has_text, .. } = Line::new(syntax, line);
+        // A step may end inside the text, as `banner motd` does.
+        let text = words.pop_if(|_| has_text).unwrap_or_default();
+        words.extend(split(&text));
+        let words = Reading::of(syntax, words).words;
         match syntax.style {
             Style::Keyword => words,
             _ => self.dialect.without_verb(&words).to_vec(),

@@ -51,7 +51,12 @@ impl Dialect<'_> {
             let text = indented(syntax, headings, lines)?;
             nodes = ConfigTree::parse(syntax, &text)?.nodes;
         }
-        nodes.retain(|it| !any_fits(&syntax.enters, &it.line.split(' ').collect::<Vec<_>>()));
+        nodes.retain(|node| {
+            let words = || node.line.split(' ');
+            let first = words().next().unwrap_or_default();
+            let mut enters = syntax.enters.iter().filter(|form| form.can_start_with(first));
+            !enters.any(|form| form.fits(&words().collect::<Vec<_>>()))
+        });
         Ok(merged(nodes))
     }
 
@@ -130,6 +135,8 @@ fn merged(nodes: Vec<ConfigNode>) -> Vec<ConfigNode> {
             }
         }
     }
-    kept.iter_mut().for_each(|node| node.children = merged(std::mem::take(&mut node.children)));
+    for node in kept.iter_mut().filter(|it| it.children.iter().any(|it| !it.children.is_empty())) {
+        node.children = merged(std::mem::take(&mut node.children));
+    }
     kept
 }

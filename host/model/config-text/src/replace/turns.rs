@@ -17,6 +17,7 @@ pub(super) enum Turn {
     Resetting,
     Setting,
     /// Removals of what could stay beside the new lines, and so has done its job until now.
+    /// Also new lines that need others.
     Tidying,
     /// Removals of things with names, in the other order.
     Undefining(std::cmp::Reverse<usize>),
@@ -33,9 +34,15 @@ pub(super) struct Unit<'a> {
     pub corrections: Vec<Correction>,
 }
 
+impl Unit<'_> {
+    pub fn of(turn: Turn, corrections: Vec<Correction>) -> Self {
+        Self { turn, name: None, nodes: Vec::new(), corrections }
+    }
+}
+
 impl Dialect<'_> {
     /// The place of the line's kind among those that others refer to, and the name that it gives.
-    pub(super) fn definition(&self, heading: &[String], line: &str) -> Option<(usize, String)> {
+    pub(crate) fn definition(&self, heading: &[String], line: &str) -> Option<(usize, String)> {
         let words = split(line);
         self.rules.replacing.definitions.iter().enumerate().find_map(|(rank, shape)| {
             let fitted = shape.fit(self.syntax, &words)?;
