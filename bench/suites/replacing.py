@@ -1,9 +1,9 @@
 """Replacing a configuration of 50,000 lines.
 
-The two configurations are made up, and one line in a hundred differs. netsluice's time is a whole `plan_change` by a
-caller with no right to write: it takes the intended text over MCP, reads the running one from the simulator over SSH,
-and returns the lines and a redacted diff. hier_config's is that of parsing both texts, which it has in memory, and
-listing the remediation.
+The two configurations are made up, and one line in a hundred differs, in interfaces, lists, routes and one long BGP
+section. netsluice's time is a whole `plan_change` by a caller with no right to write: it takes the intended text over
+MCP, reads the running one from the simulator over SSH, and returns the lines and a redacted diff. hier_config's is
+that of parsing both texts, which it has in memory, and listing the remediation.
 """
 
 import random
@@ -22,7 +22,7 @@ def configuration(size: int, changed: float) -> str:
     rng, ports = random.Random(1), size // 20
 
     def value(usual: int) -> int:
-        return usual + (rng.random() < changed * 20 / 6)
+        return usual + (rng.random() < changed * 20 / 7)
 
     interfaces, filters, prefixes, routes, neighbours, families = ([] for _ in range(6))
     for port in range(ports):
@@ -40,7 +40,8 @@ def configuration(size: int, changed: float) -> str:
         filters.append(f" {10 * value(6)} deny ip any any")
         prefixes += [f"ip prefix-list OURS-{port} seq {5 * n} permit 1{n}.{net}.0/24 le {value(25)}" for n in (1, 2)]
         routes.append(f"ip route 20.{net}.0 255.255.255.0 10.{net}.{value(2)}")
-        neighbours += [f" neighbor 10.{net}.2 remote-as {64512 + port % 1000}", f" neighbor 10.{net}.2 timers 10 30"]
+        neighbours.append(f" neighbor 10.{net}.2 remote-as {64512 + port % 1000}")
+        neighbours.append(f" neighbor 10.{net}.2 timers 10 {value(30)}")
         families += [f"  neighbor 10.{net}.2 activate", f"  neighbor 10.{net}.2 prefix-list OURS-{port} in"]
     bgp = ["router bgp 65000", *neighbours, " address-family ipv4", *families]
     return "\n".join(["hostname r1", *interfaces, *bgp, *routes, *filters, *prefixes, "end", ""])

@@ -22,6 +22,9 @@ pub(crate) fn decode(bytes: &[u8]) -> String {
 }
 
 pub(crate) fn encode(text: &str) -> Vec<u8> {
+    if text.is_ascii() {
+        return text.into();
+    }
     let mut bytes = Vec::with_capacity(text.len());
     for character in text.chars() {
         match u32::from(character).checked_sub(STRAY_BYTES) {
@@ -48,7 +51,8 @@ pub(crate) fn new_sections<'a>(
     further: impl Iterator<Item = &'a str>,
     wanted: impl Fn(&str) -> bool,
 ) -> Vec<&'a str> {
-    let (shown, mut is_new): (HashSet<&str>, _) = (own.lines().collect(), false);
+    let shown: HashSet<&str> = own.lines().filter(|line| !line.starts_with(' ')).collect();
+    let mut is_new = false;
     let lines = further.filter(|line| {
         if !line.starts_with(' ') {
             is_new = !line.is_empty() && !shown.contains(line) && wanted(line);

@@ -15,6 +15,7 @@ use serde_json::json;
 use super::Request;
 use super::configure::{with_markers, withhold_secrets};
 use super::console::Console;
+use super::snapshot::Parsed;
 use crate::Driver;
 
 const MAX_NAMED: usize = 10;
@@ -90,7 +91,11 @@ impl Console {
         self.further_reads = self.reads_for(goals.clone());
         let mut before = self.read_once().await?;
         let named: Vec<String> = parts.iter().flat_map(Part::lines).cloned().collect();
-        let running = with_markers(&self.pass, &named, self.tree(profile, &before)?.nodes);
+        // A secret that cannot be had would otherwise count as a difference.
+        for marker in named.iter().flat_map(|line| netsluice_redact::Marker::all(line)) {
+            self.pass.secret_value(marker.name)?;
+        }
+        let running = with_markers(&self.pass, &named, before.nodes.clone());
 
         let (mut lines, mut statements, mut gone) = (Vec::new(), Vec::new(), Vec::new());
         let predicted = |statements: &[Statement]| match statements {
@@ -117,6 +122,8 @@ impl Console {
                 if statements.is_empty() { own } else { parse_change(dialect.syntax, &lines)? };
         }
         if statements.is_empty() {
+            // No plan rests on this reading.
+            let before = Snapshot::default();
             return Ok(Resolved { before, request: None, lines, diff: String::new() });
         }
         let old = match parts {
@@ -140,18 +147,18 @@ impl Console {
         let [old, new] =
             [old, predicted].map(|it| self.redact(&dialect.render(&dialect.unsalted(it))));
         Ok(Resolved {
-            before,
+            before: self.fingerprint(profile, before),
             request: Some(json!(Request::Corrected(corrected))),
             lines: statements.iter().map(|it| self.described(it)).collect(),
             diff: unified_diff(self.pass.name(), &old, &new),
         })
     }
 
-    async fn read_once(&mut self) -> Result<Snapshot> {
+    async fn read_once(&mut self) -> Result<Parsed> {
         let profile = self.driver.changes.clone();
         loop {
             let was_pooled = self.borrow().await?;
-            match self.snapshot(&profile).await {
+            match self.parsed(&profile).await {
                 Err(error) if was_pooled && error.code == ErrorCode::DeviceUnreachable => {}
                 reading => return reading,
             }

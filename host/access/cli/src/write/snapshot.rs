@@ -12,8 +12,19 @@ use netsluice_platform::changes::ChangeProfile;
 /// In a snapshot's bytes, what the further reads found comes after this. No terminal passes it on.
 const FURTHER: u8 = 0;
 
+pub(super) struct Parsed {
+    pub nodes: Vec<ConfigNode>,
+    text: String,
+}
+
 impl Console {
     pub async fn snapshot(&mut self, profile: &ChangeProfile) -> Result<Snapshot> {
+        let original = self.show_all(profile).await?;
+        self.snapshot_of(profile, &original)
+    }
+
+    /// The running configuration, and what the further reads find.
+    async fn show_all(&mut self, profile: &ChangeProfile) -> Result<Vec<u8>> {
         let unsupported = || {
             ErrorCode::Unsupported
                 .error(format!("the {} driver cannot change a configuration", self.driver.os))
@@ -30,7 +41,7 @@ impl Console {
             let lines = lines_of_rows(read, &String::from_utf8_lossy(&output));
             original.extend([b'\n', FURTHER].iter().chain(lines.as_bytes()));
         }
-        self.snapshot_of(profile, &original)
+        Ok(original)
     }
 
     pub async fn snapshot_by(
@@ -63,45 +74,65 @@ impl Console {
     }
 
     fn snapshot_of(&self, profile: &ChangeProfile, original: &[u8]) -> Result<Snapshot> {
-        let (mut text, dialect) = (steady_text(profile, original), Dialect::of(&self.driver));
+        let text = steady_text(profile, original);
         // Without its clock, a configuration is equal to the same one read earlier, and is stored once.
         let original = encode(&text);
-        text = joined(text);
-        let canonical = match ConfigTree::parse(&self.driver.commands.config, &text) {
-            Ok(tree) if tree.nodes.is_empty() => {
-                return Err(ErrorCode::ProtocolError
-                    .error(format!("{} showed an empty configuration", self.pass.name())));
-            }
-            Ok(tree) if profile.retype.is_some() || !profile.lines.salted.is_empty() => {
-                // Otherwise every difference would show each salted secret as changed.
-                if !profile.lines.salted.is_empty() {
-                    text = dialect.render(&dialect.unsalted(tree.nodes.clone()));
-                }
-                let is_sorted = profile.retype.is_some();
-                if is_sorted {
-                    dialect.render(&dialect.canonical(tree.nodes))
-                } else {
-                    text.clone()
-                }
-            }
-            _ => text.clone(),
-        };
+        let mut text = joined(text);
+        let tree = ConfigTree::parse(&self.driver.commands.config, &text).ok();
+        let tree = tree.map(|tree| self.not_empty(tree)).transpose()?;
+        let dialect = Dialect::of(&self.driver);
+        // Otherwise every difference would show each salted secret as changed.
+        if let Some(tree) = tree.as_ref().filter(|_| !profile.lines.salted.is_empty()) {
+            text = dialect.render(&dialect.unsalted(tree.nodes.clone()));
+        }
+        let canonical = tree.and_then(|tree| self.canonical(profile, tree.nodes));
         let shown = self.redact(&text.replace(is_stray_byte, "\u{fffd}"));
-        Ok(Snapshot::new(original, canonical.as_bytes(), shown))
+        Ok(Snapshot::new(original, canonical.as_ref().unwrap_or(&text).as_bytes(), shown))
+    }
+
+    /// What a reading is compared by, unless that is its own text.
+    fn canonical(&self, profile: &ChangeProfile, nodes: Vec<ConfigNode>) -> Option<String> {
+        let dialect = Dialect::of(&self.driver);
+        match profile.retype {
+            Some(_) => Some(dialect.render(&dialect.canonical(nodes))),
+            None if profile.lines.salted.is_empty() => None,
+            None => Some(dialect.render(&dialect.unsalted(nodes))),
+        }
+    }
+
+    /// A configuration that is to be worked on, and neither shown nor stored.
+    pub async fn parsed(&mut self, profile: &ChangeProfile) -> Result<Parsed> {
+        let original = self.show_all(profile).await?;
+        let text = joined(steady_text(profile, &original));
+        Ok(Parsed { nodes: self.not_empty(self.tree_of(&text)?)?.nodes, text })
+    }
+
+    /// It matches a snapshot of the same configuration, and holds nothing else.
+    pub fn fingerprint(&self, profile: &ChangeProfile, parsed: Parsed) -> Snapshot {
+        let canonical = self.canonical(profile, parsed.nodes).unwrap_or(parsed.text);
+        Snapshot::new(Vec::new(), canonical.as_bytes(), String::new())
     }
 
     pub fn tree(&self, profile: &ChangeProfile, snapshot: &Snapshot) -> Result<ConfigTree> {
-        ConfigTree::parse(
-            &self.driver.commands.config,
-            &joined(steady_text(profile, &snapshot.original)),
-        )
-        .map_err(|error| {
+        self.tree_of(&joined(steady_text(profile, &snapshot.original)))
+    }
+
+    fn tree_of(&self, text: &str) -> Result<ConfigTree> {
+        ConfigTree::parse(&self.driver.commands.config, text).map_err(|error| {
             ErrorCode::ProtocolError.error(format!(
                 "the configuration of {} cannot be followed: {}",
                 self.pass.name(),
                 error.message
             ))
         })
+    }
+
+    fn not_empty(&self, tree: ConfigTree) -> Result<ConfigTree> {
+        match tree.nodes.is_empty() {
+            true => Err(ErrorCode::ProtocolError
+                .error(format!("{} showed an empty configuration", self.pass.name()))),
+            false => Ok(tree),
+        }
     }
 }
 
