@@ -105,7 +105,7 @@ impl<'a> Cover<'a> {
             What::Prefixes { vrf, fate, list } => {
                 let known = self.vrf(device, vrf);
                 let (covered, open) = list.iter().partition(|it| match (fate, known) {
-                    (Fate::Gone | Fate::Misled | Fate::Dropped, Some(vrf)) => {
+                    (Fate::Gone | Fate::Misled | Fate::Dropped | Fate::Diverted, Some(vrf)) => {
                         self.is_severed(device, vrf, **it, &mut Passed::new(), MAX_RECURSION)
                     }
                     // A null route may be handed on by a protocol.

@@ -93,8 +93,7 @@ pub fn between<'a>(baseline: &'a Baseline, readings: &Readings, watch: &Watch) -
                 let route = old.routes.covering(vrf, *prefix);
                 route.is_some_and(|it| it.is_local()) && !new.holds(prefix.addr())
             };
-            let is_final = matches!(fate, Fate::CutOut | Fate::Taken | Fate::NotForwarded)
-                || list.iter().any(is_typed);
+            let is_final = fate.is_trap() || list.iter().any(is_typed);
             let what = What::Prefixes { vrf: vrf.to_owned(), fate, list };
             let loss = Loss::new(device, what, fate.words());
             losses.push(Loss { is_final: is_final && altered.is_some(), ..loss });

@@ -18,6 +18,7 @@ mod routes;
 mod settle;
 mod slow;
 mod suggest;
+mod unanswered;
 mod watch;
 
 use netsluice_sdk::{ErrorCode, Result, Schema, tool};

@@ -10,6 +10,7 @@ use super::hops::Hops;
 use super::reading::Reading;
 use super::routes::{Action, Route, Way};
 use super::watch::Altered;
+use crate::trace::Address;
 
 /// Set aside for examples, tests and discarding, so no default route delivers them.
 const NEVER_ROUTED: [&str; 7] = [
@@ -31,7 +32,11 @@ pub enum Fate {
     /// A new null route takes it out of a wider one.
     CutOut,
     Loops,
+    /// It has moved to a way that ends in a null route, or at a device that has no route.
+    Diverted,
+    Unanswered,
     Taken,
+    Overlaps,
     NotForwarded,
 }
 
@@ -39,8 +44,11 @@ pub enum Fate {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum End {
     Arrives,
-    /// It leaves the watched devices by a wider route, or has none.
+    /// It leaves the watched devices by a wider route.
     Strays,
+    /// It is dropped, unless a more specific route or a label takes it on.
+    Unsure,
+    Dropped,
     Loops,
 }
 
@@ -54,12 +62,20 @@ pub struct Comparison<'a> {
 }
 
 impl Fate {
+    /// Whether a line of the change drops packets in silence, for as long as it is there.
+    pub fn is_trap(self) -> bool {
+        matches!(self, Self::CutOut | Self::Taken | Self::Overlaps | Self::NotForwarded)
+    }
+
     pub fn words(self) -> &'static str {
         match self {
             Self::Gone => "no route",
             Self::Misled => "only a wider route, which leads elsewhere",
             Self::Dropped | Self::CutOut => "null-routed",
             Self::Loops => "routed in a loop",
+            Self::Diverted => "moved to a way that ends in a null route, or in none",
+            Self::Unanswered => "moved to a next hop that has no ARP or neighbour entry",
+            Self::Overlaps => "part of another device's subnet",
             Self::Taken => "a duplicate of another device's address",
             Self::NotForwarded => "forwarding is off",
         }
@@ -77,12 +93,16 @@ impl<'a> Comparison<'a> {
             }
             for (vrf, route) in self.new.routes.all() {
                 self.fate_under_new(vrf, route)
+                    .or_else(|| self.fate_of_moved(vrf, route))
                     .into_iter()
                     .for_each(|it| add(vrf, it, route.prefix));
             }
         }
         if self.altered.is_some() {
             self.taken().for_each(|(vrf, prefix)| add(vrf, Fate::Taken, prefix));
+            for (vrf, prefix) in self.overlapping() {
+                add(vrf, Fate::Overlaps, prefix);
+            }
             self.not_forwarded().for_each(|it| add(crate::DEFAULT_VRF, Fate::NotForwarded, it));
         }
         lost.values_mut().for_each(|it| it.sort_unstable());
@@ -138,6 +158,69 @@ impl<'a> Comparison<'a> {
         // A summary that points inwards, against a default route, loops only what nobody has.
         let was_known = old.prefix == new.prefix || !old.is_default();
         (was_known && loops(self.after) && !loops(self.before)).then_some(Fate::Loops)
+    }
+
+    /// Follows to its end a route that sends known addresses another way than they went.
+    fn fate_of_moved(&self, vrf: &str, new: Route) -> Option<Fate> {
+        let old = self.old.routes.covering(vrf, new.prefix)?;
+        let was_known = old.prefix == new.prefix || !old.is_default();
+        if old.ways == new.ways || !was_known || new.drops() {
+            return None;
+        }
+        let end = |hops| follow(hops, self.device, vrf, new.prefix, &mut HashMap::new());
+        let is_unanswered =
+            |way: &Way| way.next_hop.is_some_and(|it| self.new.unanswered.contains(&it));
+        let fate = match end(self.after) {
+            _ if new.ways.iter().any(is_unanswered) => Fate::Unanswered,
+            End::Dropped | End::Loops if new.is_default() => return None,
+            End::Dropped => Fate::Diverted,
+            End::Loops => Fate::Loops,
+            _ => return None,
+        };
+        let was_reached = end(self.before) <= End::Strays || new.is_default() && !old.drops();
+        (was_reached && !self.new.routes.is_tiled(vrf, new.prefix)).then_some(fate)
+    }
+
+    /// New subnets that the device used to route to another, which still has them on another link.
+    fn overlapping(&self) -> Vec<(&'a str, IpNet)> {
+        let mut found = Vec::new();
+        for own in &self.new.addresses {
+            let Some(subnet) = own.subnet() else { continue };
+            let is_connected =
+                |it: Route| it.prefix == subnet && it.is_from(&["connected", "local"]);
+            let was_routed =
+                |it: Route| !it.is_default() && !it.drops() && !it.is_from(&["connected", "local"]);
+            if !self.new.routes.covering(&own.vrf, subnet).is_some_and(is_connected)
+                || !self.old.routes.covering(&own.vrf, subnet).is_some_and(was_routed)
+            {
+                continue;
+            }
+            let others = self.after.readings.values().flat_map(|it| &it.addresses);
+            let mut others = others.filter(|it| it.device != self.device && it.vrf == own.vrf);
+            if others.any(|it| self.is_robbed(it, &own.interface, subnet)) {
+                found.push((own.vrf.as_str(), subnet));
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// To join a link takes its whole subnet, so an equal one counts only on a port that is known to
+    /// lead elsewhere: one with a subnet for two, which the other's port is not in.
+    fn is_robbed(&self, other: &Address, port: &str, subnet: IpNet) -> bool {
+        let Some(theirs) = other.subnet().filter(|it| it.contains(&subnet)) else { return false };
+        let Some(earlier) = self.before.readings.get(&other.device) else { return false };
+        let is_up = earlier.ports.get(&other.interface).is_none_or(|it| it.is_up);
+        let leads_elsewhere = |own: &Address| {
+            let is_for_two = |it: IpNet| matches!(it.max_prefix_len() - it.prefix_len(), 1 | 2);
+            own.subnet().is_some_and(is_for_two)
+                && !earlier.addresses_on(&other.interface).any(|it| own.reaches(it.address))
+        };
+        is_up
+            && earlier.holds(other.address)
+            && (theirs.prefix_len() < subnet.prefix_len()
+                || self.old.addresses_on(port).any(leads_elsewhere))
     }
 
     /// A null route under an aggregate discards only what nobody has.
@@ -207,15 +290,24 @@ fn follow<'a>(
         return *known;
     }
     ends.insert((device, vrf), End::Loops);
-    let route = hops.readings.get(device).and_then(|it| it.routes.covering(vrf, prefix));
+    let routes = hops.readings.get(device).map(|it| &it.routes);
+    let route = routes.and_then(|it| it.covering(vrf, prefix));
+    let dropped = || {
+        let mut parts = routes.into_iter().flat_map(|it| it.within(vrf, prefix));
+        if parts.any(|it| !it.drops() && !it.is_local()) { End::Unsure } else { End::Dropped }
+    };
     let is_own = route.is_some_and(|it| it.prefix == prefix);
     let each = route.iter().flat_map(|it| it.ways).map(|way| match hops.beyond(device, vrf, way) {
-        _ if way.action == Action::Drop => End::Strays,
-        Some((next, vrf)) => follow(hops, next, vrf, prefix, ends),
+        _ if way.action == Action::Drop => dropped(),
+        Some((next, next_vrf)) => match follow(hops, next, next_vrf, prefix, ends) {
+            // The next hop of a VPN route is in another table than its packets.
+            End::Dropped if next_vrf != vrf => End::Unsure,
+            end => end,
+        },
         None if is_own => End::Arrives,
         None => End::Strays,
     });
-    let end = each.max().unwrap_or(End::Strays);
+    let end = each.max().unwrap_or_else(dropped);
     ends.insert((device, vrf), end);
     end
 }

@@ -60,6 +60,9 @@ pub struct Reading {
     pub routes: Routes,
     /// Of changed devices: `ipv4_forwarding` and `ipv6_forwarding`, where they are off.
     pub switched_off: BTreeSet<String>,
+    /// Of changed devices, after the change: new next hops that nobody is known to have.
+    #[serde(skip)]
+    pub unanswered: BTreeSet<IpAddr>,
 }
 
 #[derive(Deserialize, Serialize)]

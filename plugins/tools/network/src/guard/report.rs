@@ -10,6 +10,7 @@ use super::compare::Case;
 use super::declared::peer_of;
 use super::flows::{Outcome, Status};
 use super::losses::{Loss, What};
+use super::prefixes::Fate;
 use super::reading::{ESSENTIAL, Session};
 use super::round::Round;
 use super::routes::outermost;
@@ -92,10 +93,10 @@ pub fn verdict(case: &Case, Settled { round, seconds }: &Settled) -> Verdict {
         if undoes_losses {
             told.push(loss_words(case, &round.undeclared));
         }
-        let declare = suggested.as_ref().filter(|_| undoes_losses);
+        let declare = suggested.as_ref().filter(|_| undoes_losses && !has_flow);
         told.extend(declare.map(|it| format!("If that was meant, declare it to plan_change: \"expect_loss\": {it}")));
         let hint = match (has_flow, declare, watch.is_plan) {
-            (true, ..) => "Change the lines so that the flow is delivered. No declaration excuses a kept flow.",
+            (true, ..) => "Change the lines so that the flow is delivered. No declaration excuses a kept flow: one that is meant to go must be taken out of `keep`, or of the policy.",
             (_, None, _) => "Change the lines, or ask someone whose scope has all that is affected.",
             (_, _, true) => "Change the lines, or plan again with impact.expect_loss as expect_loss.",
             (_, _, false) => "Change the lines, or use plan_change with impact.expect_loss as expect_loss.",
@@ -260,6 +261,9 @@ fn loss_words(case: &Case, losses: &[Loss]) -> String {
         let thing = match &loss.what {
             What::Link(port) => format!("the link {} {}", loss.device, port.name),
             What::Session(session) => session_words(case, loss.device, session),
+            What::Prefixes { fate: Fate::NotForwarded, .. } => {
+                format!("the traffic through {}", loss.device)
+            }
             What::Prefixes { list, .. } => match some_prefixes(list, MAX_TOLD) {
                 (shown, 0) => format!("{} on {}", shown.join(", "), loss.device),
                 (shown, more) => format!("{} and {more} more on {}", shown.join(", "), loss.device),

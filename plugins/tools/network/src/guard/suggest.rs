@@ -6,7 +6,6 @@ use super::compare::Case;
 use super::cover::Cover;
 use super::declared::{Declared, MAX_ENTRIES, OURSELVES, Target, peer_of};
 use super::losses::{Loss, What};
-use super::prefixes::Fate;
 use super::reading::Readings;
 use super::routes::summarised;
 
@@ -18,10 +17,7 @@ pub fn declarations(case: &Case, losses: &[Loss], after: &Readings) -> Option<Ve
     let mut declared = case.declared.clone();
     let is_visible = |it: &Loss| case.sight.sees(it.device);
     // These drop packets in silence, and so may be why a session is lost.
-    let is_trap = |it: &&Loss| {
-        let is_typed = |fate| matches!(fate, Fate::CutOut | Fate::Taken | Fate::NotForwarded);
-        matches!(it.what, What::Prefixes { fate, .. } if is_typed(fate))
-    };
+    let is_trap = |it: &&Loss| matches!(it.what, What::Prefixes { fate, .. } if fate.is_trap());
     for loss in losses.iter().filter(is_trap).filter(|it| case.watch.changes(it.device)) {
         let [_, open] = Cover::new(case, &declared, losses, after).split(loss);
         let list = open.map_or(Vec::new(), |it| it.prefixes().to_vec());

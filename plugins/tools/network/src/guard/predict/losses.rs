@@ -206,6 +206,8 @@ impl<'a> Losses<'a> {
                 lost.push((own.subnet(), "is no longer connected"));
             } else if is_up && self.any(withdraws) {
                 lost.push((own.subnet(), "may no longer be announced"));
+            } else if is_up && self.loses_address(own) {
+                lost.push((IpNet::from(own.address), "is no longer its address"));
             }
         }
         let routes = self.lasting.iter().filter(|it| it.kind == Kind::Route);
@@ -287,7 +289,8 @@ impl<'a> Losses<'a> {
             if self.loses_session(own)? {
                 let known = shown(&own.peer).map(|it| format!(" ({it})")).unwrap_or_default();
                 prediction.sessions.push(format!("{name} bgp with {}{known}", own.peer_address));
-                prediction.expect(name, Lost::Peer(own.peer_address.clone()));
+                let peer = Lost::Peer(own.peer_address.clone());
+                prediction.expect_as(name, peer, shown(&own.peer).as_deref());
                 dead_hops.push(&own.peer_address);
             }
         }

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use self::losses::Losses;
 use super::altered::{Alteration, Device, Kind};
+use super::declared::{Declared, Target, fits, names_port, parse_prefix};
+use super::watch::{Sight, Watch};
 use crate::trace::{Wanted, Way, ways};
 
 /// Of each list but `expect_loss`, which is of use only if it is whole.
@@ -41,7 +43,10 @@ struct Prediction {
     routes_at_risk: Vec<String>,
     keep_at_risk: Vec<String>,
     unjudged: Vec<String>,
+    /// The losses that the plan does not declare yet.
     expect_loss: Vec<Loss>,
+    declared: Vec<Declared>,
+    has_declared_loss: bool,
 }
 
 #[derive(PartialEq, Serialize)]
@@ -60,10 +65,13 @@ enum Lost {
 }
 
 pub fn answer(change: Value, visible: Option<&[String]>) -> Result<Value> {
-    let plan: Plan = serde_json::from_value(change)
-        .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
+    let invalid = |cause: serde_json::Error| ErrorCode::InvalidArgument.error(cause.to_string());
+    let watch: Watch = serde_json::from_value(change.clone()).map_err(invalid)?;
+    let plan: Plan = serde_json::from_value(change).map_err(invalid)?;
+    let declared = Declared::all(&watch, &Sight::new(visible)?)?;
     let snapshot = Snapshot::open(visible.unwrap_or_default(), 0)?;
-    let (mut prediction, known) = (Prediction::default(), snapshot.devices());
+    let (mut prediction, known) =
+        (Prediction { declared, ..Prediction::default() }, snapshot.devices());
     let acting = plan.devices.iter().filter(|it| it.risky().next().is_some());
     let acting: Vec<_> =
         acting.map(|it| it.device.clone()).filter(|it| known.contains(it)).collect();
@@ -105,6 +113,25 @@ impl Altered {
 
 impl Prediction {
     fn expect(&mut self, device: &str, what: Lost) {
+        self.expect_as(device, what, None);
+    }
+
+    /// `alias` is another name by which a peer may have been declared.
+    fn expect_as(&mut self, device: &str, what: Lost, alias: Option<&str>) {
+        let names = |it: &Declared| match (&it.target, &what) {
+            (Target::Interface(given), Lost::Interface(name)) => names_port(given, name),
+            (Target::Peer(given), Lost::Peer(peer)) => {
+                fits(given, peer) || alias.is_some_and(|it| fits(given, it))
+            }
+            (Target::Prefix(given), Lost::Prefix(text)) => {
+                parse_prefix(text).is_some_and(|it| given.contains(&it))
+            }
+            _ => false,
+        };
+        if self.declared.iter().any(|it| it.devices.iter().any(|it| it == device) && names(it)) {
+            self.has_declared_loss = true;
+            return;
+        }
         let loss = Loss { device: device.to_owned(), what };
         if !self.expect_loss.contains(&loss) {
             self.expect_loss.push(loss);
@@ -119,7 +146,19 @@ impl Prediction {
             Err(error) => return self.unjudged.push(format!("{flow}: {}", error.message)),
         };
         for Altered { device, alterations } in devices {
-            let Some(ports) = way.ports.get(device) else { continue };
+            let Some(ports) = way.ports.get(device) else {
+                // A device off the path may draw the flow to itself.
+                let is_about_end = |it: &&Alteration| {
+                    let prefix = it.prefix().filter(|it| it.prefix_len() > 0);
+                    !it.is_harmless()
+                        && matches!(it.kind, Kind::Route | Kind::Origin | Kind::Address)
+                        && prefix.is_some_and(|it| way.ends.iter().any(|end| it.contains(end)))
+                };
+                let cause = alterations.iter().flatten().find(is_about_end);
+                let risk = cause.map(|it| format!("{flow} may suffer on {device} from {it}"));
+                self.keep_at_risk.extend(risk);
+                continue;
+            };
             let is_crossed = |it: &&Alteration| match (it.kind, it.prefix()) {
                 _ if it.is_harmless() => false,
                 (Kind::Filter | Kind::Policy | Kind::Service | Kind::Access, _) => false,
@@ -151,6 +190,7 @@ impl Prediction {
                 " If the losses are meant, plan again with this `expect_loss`."
             }
             () if !self.unjudged.is_empty() => " What is under `unjudged` may take something down.",
+            () if self.has_declared_loss && is_clear => " The foreseen losses are all declared.",
             () if is_clear && self.routes_at_risk.is_empty() => " No loss is foreseen.",
             () => "",
         };
@@ -173,7 +213,9 @@ impl Prediction {
             }
         }
         if !self.expect_loss.is_empty() {
-            report["expect_loss"] = json!(self.expect_loss);
+            let declared = self.declared.iter().map(|it| json!(it.entry));
+            let more = self.expect_loss.iter().map(|it| json!(it));
+            report["expect_loss"] = Value::Array(declared.chain(more).collect());
         }
         report
     }
