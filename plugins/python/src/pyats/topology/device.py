@@ -19,11 +19,14 @@ from . import options as unicon_options
 from . import ping
 from .api import Api
 from .credentials import HasCredentials
+from .custom import Custom
 from .links import Interface, Link
 from .search import ByNameOrAlias, matching
 
 _HOST_ONLY = ("passwords", "tacacs")
 _NOT_OFFERED = ("send", "sendline", "expect", "transmit", "receive", "reload", "switchto", "bash_console", "rest")
+_SCREEN_SIZE = re.compile(r"term\w* +(len|wid)\w* +\d+")
+"""Scripts set it to get whole output, which the host sees to when it logs in."""
 
 Patterns = list[str] | str | None
 
@@ -39,9 +42,11 @@ class Device(HasCredentials):
         self.platform: str | None = None
         self.testbed: Any = None
         self.connections = AttrDict({connection: AttrDict() for connection in connections})
-        self.custom = AttrDict()
+        self.custom = Custom()
         self.interfaces = ByNameOrAlias()
         self.connected = False
+        self.is_ha = False
+        """Whether there is a second connection, to a standby supervisor. There never is."""
         self.api = Api(self)
         self.mapping: dict[str, str] = {}
         self.settings = SimpleNamespace(ERROR_PATTERN=[], EXEC_TIMEOUT=None)
@@ -65,6 +70,8 @@ class Device(HasCredentials):
             raise AttributeError(f"scripts cannot read a device's {name}: the host logs in for them")
         if name in _NOT_OFFERED:
             raise AttributeError(f"device.{name} is not offered; use execute, parse, learn, ping, configure or api")
+        if name in ("default", "cli") and self.connected and name not in self.connectionmgr.connections:
+            return self
         if name.startswith("_") or name not in self.connectionmgr.connections:
             raise AttributeError(f"a device has no attribute {name!r}")
         return self.connectionmgr.connections[name]
@@ -130,13 +137,16 @@ class Device(HasCredentials):
             unicon_options.require("execute", unicon_options.EXECUTE, options)
         patterns = _listed(self.settings.ERROR_PATTERN if error_pattern is None else error_pattern)
         patterns += _listed(append_error_pattern)
-        outputs = {}
+        outputs: dict[str, list[str]] = {}
         for line in filter(None, map(str.strip, command.splitlines() if isinstance(command, str) else command)):
-            outputs[line] = self._read(line, timeout, is_complaint_output=error_pattern is not None)
+            output = "" if _SCREEN_SIZE.fullmatch(line) else self._read(line, timeout, error_pattern is not None)
+            outputs.setdefault(line, []).append(output)
             for pattern in patterns:
-                if re.search(pattern, outputs[line], re.MULTILINE):
+                if re.search(pattern, output, re.MULTILINE):
                     raise SubCommandFailure(f"the output of {line!r} matches {pattern!r}", "COMMAND_REJECTED")
-        return outputs if len(outputs) > 1 else "".join(outputs.values())
+        # As in Unicon, a command that is given twice has a list.
+        answers = {line: each if len(each) > 1 else each[0] for line, each in outputs.items()}
+        return answers if len(answers) > 1 else next(iter(answers.values()), "")
 
     def parse(
         self,
@@ -210,7 +220,7 @@ class Device(HasCredentials):
         with self._reaching():
             try:
                 output = host.read(self.name, command, timeout or self.settings.EXEC_TIMEOUT)
-                return output.replace("\n", self.line_ending)
+                return output.rstrip().replace("\n", self.line_ending)
             except SubCommandFailure as failure:
                 # The policy never lets a read enter IOS XR's admin mode, and models have other sources.
                 if not isinstance(failure, CommandRejected) and not command.startswith("admin "):

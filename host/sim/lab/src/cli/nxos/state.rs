@@ -93,7 +93,8 @@ pub fn ospf_json(context: &Context, _: &Args) -> Value {
 
 pub fn ospf_interfaces(context: &Context) -> String {
     let mut out = String::new();
-    for OspfLink { link, is_point_to_point, neighbors, authentication } in context.ospf_links() {
+    for (ospf, index) in context.ospf_links().into_iter().zip(1..) {
+        let OspfLink { link, is_point_to_point, neighbors, authentication } = ospf;
         let (name, up) = (&link.interface.name, link.state("up", "down", "down"));
         let (state, kind, cost) = match (link.interface.port, is_point_to_point) {
             (None, _) => ("LOOPBACK", "LOOPBACK", 1),
@@ -112,14 +113,17 @@ pub fn ospf_interfaces(context: &Context) -> String {
             link.state(state, "DOWN", "DOWN")
         );
         if link.interface.passive {
-            say!(out, "    Passive interface");
+            say!(out, "    Index {index}, Passive interface");
         } else if link.interface.port.is_some() {
             say!(
                 out,
-                "    {neighbors} Neighbors, flooding to {neighbors}, adjacent with {neighbors}
+                "    Index {index}, Transmit delay 1 sec
+    {neighbors} Neighbors, flooding to {neighbors}, adjacent with {neighbors}
     Timer intervals: Hello 10, Dead 40, Wait 40, Retransmit 5
     {authentication}"
             );
+        } else {
+            say!(out, "    Index {index}");
         }
     }
     out
