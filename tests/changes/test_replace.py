@@ -126,6 +126,13 @@ def test_secrets_are_compared_and_removed_unseen(start, tmp_path):
     assert "Planted" not in json.dumps(server.audit())
 
 
+def test_a_secret_that_is_not_set_is_an_error_and_no_difference(simulator, agent):
+    server = agent(testbed=simulator("--devices", 1, "--platform", "iosxe").testbed, policy=POLICY)
+    replacement = {"section": "snmp-server community", "lines": ["snmp-server community %SECRET{peer} RO"]}
+    result = server.call("plan_change", device_names=["r1"], replace=replacement)
+    assert "differences" not in result and "PEER_PASSWORD" in result["message"]
+
+
 def test_a_redacted_reading_complies_with_its_own_device(start):
     _, server = start()
     shown = server.ok("pyats_run_show_command", device_name="r1", command="show running-config")["output"]

@@ -37,6 +37,12 @@ impl Level<'_> {
         });
         let section = &mut nodes[place].children;
         let mut shown: HashSet<String> = section.iter().map(|it| it.line.clone()).collect();
+        // Those that the device has go out of sight as the default returns, by a cascade, and stay in force.
+        let theirs = self.dialect.find(other, &rule.section).filter(|_| is_wanted);
+        let theirs = theirs.into_iter().flat_map(|place| &other[place].children);
+        shown.extend(
+            theirs.map(|it| &it.line).filter(|it| self.dialect.verb_of(it).is_none()).cloned(),
+        );
         for name in names(&rule.each).into_iter().filter(|name| done.insert(name.clone())) {
             let line = rule.line.replace('$', &name);
             let negated = self.negated(&line);
