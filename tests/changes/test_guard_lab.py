@@ -178,6 +178,53 @@ def test_a_declaration_excuses_nothing_else_and_a_default_route_hides_nothing(st
     assert is_caught(result) and "172.16.7.0/24 on r4 (only a wider route" in result["message"], result
 
 
+STOLEN = {
+    "no ARP or neighbour entry": ({"r1": ["ip route 172.16.6.0/24 10.1.1.99"]}, []),
+    "172.16.6.8/29 on r5 (part of another": ({"r5": ["interface eth4", "ip address 172.16.6.9/29"]}, []),
+    "172.16.6.0/24 on r5 (part of another": ({"r5": ["interface eth4", "ip address 172.16.6.9/24"]}, []),
+    "ends in a null route": (
+        {"r3": ["ip route 172.16.6.0/24 blackhole", CORE, IPV4, "network 172.16.6.0/24"]},
+        [{"device": "r3", "prefix": "172.16.6.0/24"}],
+    ),
+}
+
+
+def test_a_route_that_moves_is_followed_to_its_end(start):
+    lab, server = start()
+    for words, (steps, declared) in STOLEN.items():
+        refused = apply(server, steps, wait_sec=3, expect_loss=declared)
+        assert is_caught(refused) and words in refused["message"] and lab.healed(), refused
+        meant = apply(server, steps, wait_sec=3, expect_loss=refused["impact"]["expect_loss"])
+        assert meant.get("outcome") == "applied" and not all(map(lab.works, lab.flows())), meant
+        server.ok("undo_change", plan_id=meant["plan_id"])
+        assert lab.healed(), words
+
+    # The ends of a link may get a further subnet one after the other.
+    for steps in (
+        {"r4": ["interface eth5", "ip address 10.0.99.1/24"]},
+        {"r5": ["interface eth4", "ip address 10.0.99.2/24"]},
+        {"r4": ["ip route 172.16.6.0/24 10.0.99.2"]},
+    ):
+        result = apply(server, steps)
+        assert result.get("outcome") == "applied" and all(map(lab.works, lab.flows())), result
+
+
+def test_the_preview_and_the_failure_advise_only_what_can_work(start):
+    lab, server = start()
+
+    def preview(router, *lines):
+        return server.ok("plan_change", device_names=[router], config_commands=list(lines), keep=[TO_H2])["impact"]
+
+    moved = preview("r6", "interface lan", "no ip address 172.16.6.1/24", "ip address 172.16.6.2/24")
+    assert moved["expect_loss"] == [{"device": "r6", "prefix": "172.16.6.1/32"}] and moved["keep_at_risk"], moved
+    assert "on r7" in preview("r7", "interface eth6", "ip address 172.16.6.9/29")["keep_at_risk"][0]
+
+    result = apply(server, {"r6": ["router bgp 65100", IPV4, "no network 172.16.6.0/24"]}, keep=[TO_H2], wait_sec=3)
+    assert is_caught(result) and "expect_loss" not in result["message"] and lab.healed(), result
+    result = apply(server, {"r4": ["no ip forwarding"]}, wait_sec=3)
+    assert is_caught(result) and "lost the traffic through r4" in result["message"], result
+
+
 def test_a_filter_two_routers_away_is_undone_and_a_fix_is_proven(incidents, start):
     lab, server = start()
     flow = incidents.Flow("h1", TO_H2["destination"])

@@ -16,6 +16,12 @@ def test_a_preview_names_what_will_go_and_what_it_cannot_judge(simulator, agent)
     assert {"device": "r1", "interface": "GigabitEthernet2"} in shut["expect_loss"]
     assert "r1 to r2 passes r1" in shut["keep_at_risk"][0]
 
+    meant = impact("interface Gi2", "shutdown", expect_loss=shut["expect_loss"])
+    assert "expect_loss" not in meant and "all declared" in meant["note"] and meant["links"], meant
+    port = {"device": "r?", "interface": "Gi2"}
+    partly = impact("interface Gi2", "shutdown", expect_loss=[port])["expect_loss"]
+    assert partly == [port, *(it for it in shut["expect_loss"] if "interface" not in it)]
+
     unknown = impact("ip cef distributed")
     assert unknown["unjudged"] == ["r1: adding `ip cef distributed`"] and "No loss" not in unknown["note"]
     assert "No loss is foreseen" in impact("ip route 203.0.113.0 255.255.255.0 Null0")["note"]
