@@ -145,3 +145,64 @@ def test_an_inventory_given_as_a_testbed_names_the_right_flag(netsluice, tmp_pat
     for flag, advice in (("--testbed", f"--inventory {kind}:given"), ("--inventory", f"such as {kind}:given")):
         refused = netsluice("check", "--list", flag, "given")
         assert refused.returncode and advice in refused.stderr, refused.stderr
+
+
+@pytest.mark.parametrize("lab", [["--fault", "r3:behind-bastion"]], indirect=True)
+@pytest.mark.parametrize("option", ["-q", "-o ProxyCommand=none", "-o ProxyJump=none"])
+def test_a_device_is_read_through_ansible_s_jump_host(lab, netsluice, tmp_path, option):
+    def host(name):
+        login = lab.devices()[name]["credentials"]["default"]
+        where = {"ansible_host": "127.0.0.1", "ansible_port": lab.ports[name]}
+        return where | {"ansible_user": login["username"], "ansible_password": login["password"]}
+
+    jump = {"ansible_network_os": "nxos", "ansible_ssh_common_args": f'-o ProxyCommand="ssh {option} -W %h:%p gate"'}
+    files(tmp_path, hosts={"all": {"hosts": {"r3": host("r3") | jump, "gate": host("bastion")}}})
+    done = netsluice("call", "--inventory", "ansible:hosts", SHOW, '{"device_name": "r3", "command": "show clock"}')
+    assert "show clock" in lab.commands("r3"), done.stdout + done.stderr
+
+
+def test_of_two_names_for_a_setting_the_one_that_ansible_uses_wins(lab, netsluice, tmp_path):
+    used = {"host": "127.0.0.1", "port": lab.ports["r1"], "user": lab.login["username"], "pass": lab.login["password"]}
+    own = "r1 ansible_host=127.0.0.2 ansible_port=9 ansible_user=other ansible_password=other ansible_network_os=ios"
+    files(tmp_path, hosts="\n".join([own, "[all:vars]", *(f"ansible_ssh_{key}={it}" for key, it in used.items())]))
+    [device] = json.loads(netsluice("check", "--list", "--inventory", "ansible:hosts").stdout)
+    assert (device["address"], int(device["port"]), device["username"]) == (used["host"], used["port"], used["user"])
+    assert netsluice("check", "--connect", "--inventory", "ansible:hosts").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("name,address,site\nr1,192.0.2.1,#N/A", "`site` holds a spreadsheet's error"),
+        ("name,address,password\nr1,192.0.2.1,#NAME?", "`password` holds a spreadsheet's error"),
+        ("name;address;password\nr1;192.0.2.1;1,23457E+11", "`password` holds a spreadsheet's error"),
+        ("password,name,address\n#abc,r1,192.0.2.1\nabc,r2,192.0.2.2", "line 2 looks like a device"),
+        ("host,hostname\nr1,192.0.2.1", "look swapped"),
+        ("#,name,address\n1,r1,192.0.2.1", "192.0.2.1"),
+    ],
+)
+def test_what_a_spreadsheet_saves_is_never_misread_in_silence(netsluice, tmp_path, text, said):
+    files(tmp_path, table=text)
+    listed = netsluice("check", "--list", "--inventory", "csv:table")
+    assert said in listed.stdout + listed.stderr
+
+
+def test_containerlab_s_kinds_name_their_drivers(netsluice, tmp_path):
+    kinds = {"vr-nxos": "nxos", "vr-cisco_nxos": "nxos", "cumulus_cvx": "linux", "nvidia_cumulusvx": "linux"}
+    files(tmp_path, table="\n".join(["name,os", *(f"{kind},{kind}" for kind in kinds)]))
+    listed = netsluice("check", "--list", "--inventory", "csv:table")
+    assert {device["name"]: device["os"] for device in json.loads(listed.stdout)} == kinds
+
+
+@pytest.mark.parametrize("written", ["%VAULT{secret/net#pw}", "%vault{secret/net}", "'%ENV{{{ which }}}'", "%ENV{PW"])
+def test_markup_that_is_cut_or_misspelled_is_not_taken_for_the_password(netsluice, tmp_path, written):
+    files(tmp_path, hosts=f"r1 which=PW ansible_password={written}")
+    [device] = json.loads(netsluice("check", "--list", "--inventory", "ansible:hosts", PW="unused").stdout)
+    assert "markup must be" in str(device) or "Jinja" in str(device)
+
+
+def test_a_template_inside_markup_names_the_credential(lab, netsluice, tmp_path):
+    login = f"ansible_user={lab.login['username']} ansible_password='%ENV{{PW_{{{{ inventory_hostname }}}}}}'"
+    files(tmp_path, hosts=f"r1:{lab.ports['r1']} ansible_host=127.0.0.1 ansible_network_os=ios {login}")
+    done = netsluice("check", "--connect", "--inventory", "ansible:hosts", PW_r1=lab.login["password"])
+    assert done.returncode == 0, done.stdout + done.stderr

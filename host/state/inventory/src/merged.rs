@@ -175,12 +175,24 @@ pub(crate) fn has_credential_markup(text: &str) -> bool {
     text.contains('%') && CREDENTIAL_MARKUP.iter().any(|markup| text.contains(markup))
 }
 
+/// Markup that is cut short or in lower case would be sent to the device as it stands.
+fn is_broken_markup(text: &str) -> bool {
+    CREDENTIAL_MARKUP.iter().any(|markup| {
+        text.get(..markup.len()).is_some_and(|start| {
+            start.eq_ignore_ascii_case(markup) && (start != *markup || !text.contains('}'))
+        })
+    })
+}
+
 /// A credential from one of the operator's own files, with markup such as `%ENV{}` replaced.
 pub(crate) fn credential(value: Node, environment: &Environment) -> Node {
     match &value {
         Node::Scalar { text, .. } if text.len() > MAX_CREDENTIAL_BYTES => {
             Node::fault("a credential is longer than 1 KiB")
         }
+        Node::Scalar { text, .. } if is_broken_markup(text) => Node::fault(
+            "a credential's markup must be in capitals and closed; quote it where `#` starts a comment",
+        ),
         Node::Scalar { text, .. } if has_credential_markup(text) => {
             markup::resolve(&value, environment, &mut Budget::default())
                 .unwrap_or_else(|error| Node::fault(error.message))

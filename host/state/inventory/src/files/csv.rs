@@ -1,5 +1,6 @@
 //! A table with a row for each device, as a spreadsheet saves it.
 
+use std::net::IpAddr;
 use std::path::Path;
 
 use netsluice_api::Result;
@@ -13,6 +14,11 @@ use crate::{Record, fault, within};
 
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 const MAX_COLUMNS: usize = 1024;
+/// How many are looked at for a warning.
+const MAX_COMMENTS: usize = 1000;
+/// What a spreadsheet saves for a formula that failed, which includes a password that starts with `=`.
+const FORMULA_ERRORS: [&str; 8] =
+    ["#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"];
 
 /// Each column's headings, its own first. A later one counts only if no earlier one is there.
 const COLUMNS: [&[&str]; 14] = [
@@ -46,6 +52,12 @@ pub(super) fn read(path: &Path, reader: &mut Reader) -> Result<Vec<Record>> {
         devices.push(record);
         super::check_device_count(devices.len())?;
     }
+    // A spreadsheet does not quote a first cell that starts with `#`.
+    for (line, _) in rows.comments.iter().filter(|(_, cells)| *cells >= header.len()) {
+        reader.warnings.add(format!(
+            "line {line} looks like a device, but starts with `#` and is skipped; quote the cell to have it read"
+        ));
+    }
     Ok(devices)
 }
 
@@ -56,11 +68,14 @@ pub(super) fn has_header(text: &str) -> bool {
 /// The delimiter is the one with which the first row names the most columns.
 fn open(text: &str) -> Result<(Rows<'_>, Vec<String>)> {
     let candidates = DELIMITERS.into_iter().rev().filter_map(|delimiter| {
-        let mut rows = Rows { rest: text, delimiter, line: 1, first_line: 1 };
+        let mut rows = Rows { rest: text, delimiter, line: 1, first_line: 1, comments: Vec::new() };
         // Excel's way to name the delimiter.
         if text.starts_with("sep=") {
             rows.skip_line();
         }
+        // A first column of row numbers, headed `#`.
+        rows.rest =
+            rows.rest.strip_prefix('#').filter(|it| it.starts_with(delimiter)).unwrap_or(rows.rest);
         let header: Vec<String> = rows.next().ok()??.iter().map(|cell| heading(cell)).collect();
         Some((rows, header))
     });
@@ -127,8 +142,21 @@ fn row(
 
     let name = fields::label(get(if has_column("name") { "name" } else { "address" }))?;
     let mut record = Record::new(name.ok_or_else(|| fault("the device has no name"))?);
-    let fault = &mut None;
+    let damaged = columns.iter().find(|&&(_, at)| is_damaged(&cells[at]));
+    let fault = &mut damaged.map(|(name, _)| {
+        format!("`{name}` holds a spreadsheet's error or rounded number; format the column as text")
+    });
     record.address = attempt(fault, fields::address(get("address")));
+    // People use each of `host` and `hostname` for either.
+    let is_ip = |text: &str| text.parse::<IpAddr>().is_ok();
+    if is_ip(&record.name)
+        && record.address.as_deref().is_some_and(|address| !is_ip(address))
+        && columns.iter().any(|&(_, at)| header[at] == "host")
+    {
+        fault.get_or_insert(
+            "its name and address look swapped; head the columns `name` and `address`".to_owned(),
+        );
+    }
     if has_column("address") && !get("address").is_set() {
         reader.warnings.add(format!("{} has no address, so its name is dialled", record.name));
     }
@@ -155,6 +183,12 @@ fn row(
     Ok(record)
 }
 
+/// A spreadsheet saves a long number as it shows it, such as 1.23457E+11.
+fn is_damaged(cell: &str) -> bool {
+    let is_rounded = cell.contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok();
+    is_rounded || FORMULA_ERRORS.contains(&cell)
+}
+
 /// pandas writes 22.0 in a column that has gaps.
 fn port(text: &str) -> Option<u16> {
     crate::ssh_words::parse_port(text.strip_suffix(".0").unwrap_or(text))
@@ -167,6 +201,8 @@ struct Rows<'a> {
     line: usize,
     /// Of the row that was read last.
     first_line: usize,
+    /// The line of each comment that holds the delimiter, and how many cells it would have.
+    comments: Vec<(usize, usize)>,
 }
 
 impl Rows<'_> {
@@ -174,6 +210,10 @@ impl Rows<'_> {
     fn next(&mut self) -> Result<Option<Vec<String>>> {
         while !self.rest.is_empty() {
             if self.rest.starts_with('#') {
+                let comment = self.rest.lines().next().unwrap_or_default();
+                if comment.contains(self.delimiter) && self.comments.len() < MAX_COMMENTS {
+                    self.comments.push((self.line, comment.split(self.delimiter).count()));
+                }
                 self.skip_line();
                 continue;
             }

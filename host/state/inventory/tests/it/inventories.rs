@@ -124,6 +124,8 @@ fn a_proxy_command_that_only_jumps_is_a_jump_host() {
         "-o ProxyCommand=\"ssh -W %h:%p -q -p 2200 hop@gate\"",
         "-oProxyCommand=\"ssh -o LogLevel=error -l hop -p2200 gate nc %h %p\"",
         "-o ProxyJump=hop@gate:2200",
+        "-o ProxyCommand=\"ssh -W %h:%p -p 2200 hop@gate -o ProxyCommand=none\"",
+        "-o ProxyCommand=\"ssh -o ProxyJump=none -W %h:%p -p 2200 hop@gate\"",
     ] {
         let text = format!(
             "r1\ngate ansible_host=192.0.2.9\n[all:vars]\nansible_ssh_common_args='{args}'"

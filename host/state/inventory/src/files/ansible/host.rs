@@ -17,18 +17,19 @@ use crate::{Record, fault};
 /// The variables for one setting, of which the first that is set counts.
 type Names = &'static [&'static str];
 
-const ADDRESS: Names = &["ansible_host", "ansible_ssh_host"];
-const PORT: Names = &["ansible_port", "ansible_ssh_port"];
-const USERNAME: Names = &["ansible_user", "ansible_ssh_user"];
+// In Ansible the name with `ssh` in it wins, even if only a weaker group sets it.
+const ADDRESS: Names = &["ansible_ssh_host", "ansible_host"];
+const PORT: Names = &["ansible_ssh_port", "ansible_port"];
+const USERNAME: Names = &["ansible_ssh_user", "ansible_user"];
 const PASSWORD: Names = &[
-    "ansible_password",
-    "ansible_ssh_pass",
     "ansible_ssh_password",
+    "ansible_ssh_pass",
+    "ansible_password",
     "ansible_httpapi_pass",
     "ansible_httpapi_password",
 ];
 const ENABLE: Names = &["ansible_become_password", "ansible_become_pass", "ansible_enable_pass"];
-const KEY_FILE: Names = &["ansible_private_key_file", "ansible_ssh_private_key_file"];
+const KEY_FILE: Names = &["ansible_ssh_private_key_file", "ansible_private_key_file"];
 const PROXY_COMMAND: Names = &["ansible_libssh_proxy_command", "ansible_paramiko_proxy_command"];
 /// All of these count, in this order.
 const SSH_ARGS: Names = &["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"];
@@ -93,25 +94,24 @@ impl Scope<'_> {
     }
 
     fn log_in(&self, record: &mut Record) {
-        let hidden = |names: Names| {
+        let hidden = |names: Names, what: &str| {
             let path = self.vars.could_hide(names)?;
             Some(Node::fault(format!(
-                "its {} may be in {path}, but ansible-vault's files are not read",
-                names[0]
+                "its {what} may be in {path}, but ansible-vault's files are not read"
             )))
         };
         let access = &mut record.access;
         access.key_file = fields::file(self.setting(KEY_FILE, false).field(), self.folder);
         let has_key = !matches!(access.key_file, Node::Null);
         access.username = match self.setting(USERNAME, true).1 {
-            Node::Null => hidden(USERNAME).unwrap_or_default(),
+            Node::Null => hidden(USERNAME, "ansible_user").unwrap_or_default(),
             username => username,
         };
         // A wrong password can lock the account, so one that an encrypted file may override is not tried.
         access.password = match self.setting(PASSWORD, true).1 {
             Node::Null if has_key => Node::Null,
             fault @ Node::Fault(_) => fault,
-            password => hidden(PASSWORD).unwrap_or(password),
+            password => hidden(PASSWORD, "ansible_password").unwrap_or(password),
         };
         access.enable_password = self.setting(ENABLE, true).1;
         for value in [&mut access.username, &mut access.password, &mut access.enable_password] {

@@ -10,7 +10,9 @@ use crate::{Record, fault};
 const MAX_BYTES: usize = 1024;
 const MAX_WORDS: usize = 64;
 /// Options of a ProxyCommand's own ssh that can be left out, as they change neither where it leads nor who logs in.
-const HARMLESS: [&str; 10] = [
+const HARMLESS: [&str; 11] = [
+    // Only `none` gets this far.
+    "proxycommand",
     "stricthostkeychecking",
     "userknownhostsfile",
     "loglevel",
@@ -83,7 +85,8 @@ fn jump_host(command: &str) -> Option<String> {
         }
     }
     let Destination { user, host, port } = Destination::parse(destination).filter(|_| forwards)?;
-    let before = words.jump.map(|hops| format!("{hops},")).unwrap_or_default();
+    let before = words.jump.filter(|hops| !hops.eq_ignore_ascii_case("none"));
+    let before = before.map(|hops| format!("{hops},")).unwrap_or_default();
     let user = words.user.or(user).map(|user| format!("{user}@")).unwrap_or_default();
     let host = if host.contains(':') { format!("[{host}]") } else { host };
     let port = words.port.or(port).map(|port| format!(":{port}")).unwrap_or_default();

@@ -7,7 +7,7 @@ use std::path::Path;
 use netsluice_api::Result;
 
 use super::vars::Stack;
-use crate::merged::credential;
+use crate::merged::{credential, has_credential_markup};
 use crate::tree::{Field, Node};
 use crate::{Environment, fault};
 
@@ -100,7 +100,15 @@ impl Expansion<'_> {
                 return Err(too_long());
             }
         }
-        Ok(Node::text(result + rest))
+        result.push_str(rest);
+        if !self.is_credential || !has_credential_markup(text) {
+            return Ok(Node::text(result));
+        }
+        // Only what the operator wrote is markup, never what a variable brings in.
+        if result.matches('%').count() != text.matches('%').count() {
+            return Err(fault("a variable that is used with markup may not hold `%`"));
+        }
+        Ok(credential(Node::text(result), self.scope.environment))
     }
 
     fn expression(&mut self, expression: &str) -> Result<Node> {
