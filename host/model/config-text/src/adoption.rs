@@ -1,6 +1,7 @@
-//! Finds a change's lines inside other people's later ones, where no merge can take them back.
+//! Finds a change's lines inside other people's later ones, and lines of theirs that rest on it,
+//! where no merge can take it back.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::values::Reading;
 use crate::{ConfigNode, Dialect, Difference, Line};
@@ -53,6 +54,43 @@ impl Dialect<'_> {
         theirs.iter().filter(holds_ours).map(|(line, _)| (*line).clone()).collect()
     }
 
+    /// A line that others have added since `before`, and that names a list, policy or the like which
+    /// `now` has and `wanted` does not.
+    pub fn orphaned<'t>(
+        &self,
+        before: &'t [ConfigNode],
+        now: &[ConfigNode],
+        wanted: &'t [ConfigNode],
+    ) -> Option<Difference<'t>> {
+        let mut going = HashMap::new();
+        for it in self.differences(wanted, now).iter().filter(|it| it.is_added) {
+            let name = self.definition(&[], &it.node.line).map(|(_, name)| name);
+            going.extend(name.map(|name| (name, it.node.line.clone())));
+        }
+        let names_one = |line: &str| {
+            let words: Vec<_> = line.split(' ').collect();
+            let is_use = |pair: &[&str]| {
+                // A number is a name only after a word of its kind, as `access-group` is of `access-list`.
+                let is_kin = |own: &str| own.get(..4).is_some_and(|it| pair[0].starts_with(it));
+                let is_number = pair[1].bytes().all(|it| it.is_ascii_digit());
+                going.get(pair[1]).is_some_and(|it| !is_number || it.split(' ').any(is_kin))
+                    && !self.defines(wanted, pair[1])
+            };
+            words.windows(2).any(is_use) && !Line::new(self.syntax, line).has_text
+        };
+        self.differences(before, wanted)
+            .into_iter()
+            .find(|it| it.is_added && names_one(&it.node.line))
+    }
+
+    fn defines(&self, nodes: &[ConfigNode], name: &str) -> bool {
+        nodes.iter().any(|node| {
+            node.line.contains(name)
+                && self.definition(&[], &node.line).is_some_and(|it| it.1 == name)
+                || self.defines(&node.children, name)
+        })
+    }
+
     pub(crate) fn unnumbered(&self, line: &str) -> Vec<String> {
         let reading = Reading::new(self.syntax, line);
         reading.unnumbered(self.syntax).unwrap_or(reading).words
@@ -97,6 +135,24 @@ mod tests {
             ["set metric 6"]
         );
         assert_eq!(adopted("peers 11", "peers 11 13", "peers 11 13 14"), ["peers 11 13 14"]);
+    }
+
+    #[test]
+    fn a_name_that_others_have_come_to_use_is_found() {
+        let orphaned = |ours: &str, theirs: &str| {
+            let [now, wanted] = [&format!("{ours}\n{theirs}"), theirs].map(nodes);
+            let found = crate::testing::bundled("ios").orphaned(&[], &now, &wanted);
+            found.map(|it| it.node.line.clone())
+        };
+        let (map, bound) =
+            ("route-map N permit 10\n set metric 5", "neighbor 10.0.0.2 route-map N in");
+        assert_eq!(orphaned(map, &format!("router bgp 1\n {bound}")).as_deref(), Some(bound));
+        assert_eq!(orphaned(map, &format!("route-map N deny 20\nrouter bgp 1\n {bound}")), None);
+        assert_eq!(orphaned(map, "interface A\n description to N"), None);
+        assert!(
+            orphaned("access-list 10 permit any", "interface A\n ip access-group 10 in").is_some()
+        );
+        assert_eq!(orphaned("vlan 10", "interface A\n ip ospf cost 10"), None);
     }
 
     #[test]

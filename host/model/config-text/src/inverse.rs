@@ -73,6 +73,9 @@ impl<'a> Planner<'a, '_> {
         let rivals: HashSet<&str> =
             missing.iter().map(|&place| self.first_word(&wanted[place].line)).collect();
         let prefixes: HashSet<&str> = wanted.iter().flat_map(|node| prefixes(&node.line)).collect();
+        let dialect = self.dialect;
+        let subnet = |node: &ConfigNode| dialect.subnet_taken_by(&node.line);
+        let subnets: HashSet<_> = missing.iter().filter_map(|&at| subnet(&wanted[at])).collect();
 
         // What was added last may depend on what was added before it.
         let (mut edits, mut last, mut surplus) = (Vec::new(), Vec::new(), Vec::new());
@@ -80,7 +83,8 @@ impl<'a> Planner<'a, '_> {
             let is_leaf = node.children.is_empty();
             let may_be_overwritten = is_leaf
                 && rivals.contains(self.first_word(&node.line))
-                && self.dialect.rules.list_of(&node.line).is_none();
+                && self.dialect.rules.list_of(&node.line).is_none()
+                && subnet(node).is_none_or(|it| !subnets.contains(&it));
             match self.pass {
                 Pass::Gentle if may_be_overwritten => {}
                 // A list that is empty for a moment may be dropped, with all that refers to it.
@@ -312,6 +316,15 @@ mod tests {
             ["interface A > no shutdown", "interface A > ip address 10.0.0.1/24"]
         );
         assert_eq!(typed(now, wanted, Pass::Full)[1], "interface A > no ip address 10.0.0.2/24");
+    }
+
+    #[test]
+    fn an_address_that_would_take_its_successor_with_it_goes_first() {
+        let [now, wanted] =
+            ["2", "1"].map(|it| nodes(&format!("interface lan\n ip address 10.0.0.{it}/24")));
+        let edits = crate::testing::bundled("frr").edits(&now, &wanted, Pass::Gentle);
+        let lines: Vec<_> = edits.iter().map(|edit| &edit.spellings[0]).collect();
+        assert_eq!(lines, ["no ip address 10.0.0.2/24", "ip address 10.0.0.1/24"]);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use netsluice_sdk::{FanOut, Lines, Result, Schema, Tool, tool};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::result;
+use crate::{has_harmed, result};
 
 fn is_changed(report: &Report) -> bool {
     report.get("changed").is_some_and(|changed| changed == true)
@@ -13,6 +13,10 @@ fn is_changed(report: &Report) -> bool {
 
 fn applied(device: &str, report: Report) -> Value {
     let message = match is_changed(&report) {
+        _ if has_harmed(&report) => format!(
+            "{device} took the lines, and the network has LOST something: see `impact`. \
+             If that was not meant, call pyats_rollback_config."
+        ),
         _ if report.contains_key("unverified") => {
             format!("{device} took the lines, but no reading shows those in `unverified`.")
         }

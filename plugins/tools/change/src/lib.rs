@@ -20,6 +20,12 @@ netsluice_sdk::export_tools!(
     plan::undo_change,
 );
 
+/// Whether the guard saw damage that it was not to undo.
+fn has_harmed(report: &Report) -> bool {
+    let listed = |key| report.get("impact").and_then(|it| it[key].as_array()).into_iter().flatten();
+    listed("lost").next().is_some() || listed("flows").any(|flow| flow["status"] == "broken")
+}
+
 /// The tool's own keys, then the rest of the engine's.
 fn result(mut own: Value, report: Report) -> Value {
     if let Some(keys) = own.as_object_mut() {

@@ -1,11 +1,15 @@
 //! Plans: see what a change would do, apply exactly that, and take it back.
 
-use netsluice_sdk::host::changes::{self, Replacement, Request, Work};
+use netsluice_sdk::host::changes::{self, Replacement, Report, Request, Work};
 use netsluice_sdk::{Error, ErrorCode, Lines, Result, Schema, tool};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::result;
+use crate::{has_harmed, result};
+
+/// Keys that say nothing of a plan's undoing.
+const OF_ROLLBACKS_ALONE: [&str; 5] =
+    ["commands_applied", "output", "guarantee", "checkpoint_lines", "earlier_checkpoints"];
 
 #[derive(Deserialize, Schema)]
 pub struct PlanChange {
@@ -94,6 +98,7 @@ pub struct Flow {
     source: String,
     destination: String,
     protocol: Option<String>,
+    #[schema(max = 65535)]
     port: Option<u16>,
     vrf: Option<String>,
 }
@@ -182,7 +187,7 @@ pub struct ApplyChange {
     ],
 )]
 pub fn apply_change(call: ApplyChange) -> Result<Value> {
-    Ok(result(json!({"status": "success"}), changes::apply(&call.plan_id, call.save)?))
+    changes::apply(&call.plan_id, call.save).map(success)
 }
 
 #[derive(Deserialize, Schema)]
@@ -196,5 +201,18 @@ pub struct UndoChange {
     grants = ["configure", "netconf_read", "netconf_write", "http_read", "http_write"],
 )]
 pub fn undo_change(call: UndoChange) -> Result<Value> {
-    Ok(result(json!({"status": "success"}), changes::undo(&call.plan_id)?))
+    let mut report = changes::undo(&call.plan_id)?;
+    let results = report.get_mut("results").and_then(Value::as_array_mut).into_iter().flatten();
+    for result in results.filter_map(Value::as_object_mut) {
+        result.retain(|key, _| !OF_ROLLBACKS_ALONE.contains(&key.as_str()));
+    }
+    Ok(success(report))
+}
+
+fn success(report: Report) -> Value {
+    let mut own = json!({"status": "success"});
+    if has_harmed(&report) {
+        own["message"] = "It is done, and the network has lost something: see `impact`.".into();
+    }
+    result(own, report)
 }

@@ -83,7 +83,9 @@ impl Writer for Writes {
         let withhold = |lines: &[String]| configure::withhold_secrets(&device, &driver, lines);
         match &request {
             Request::Lines(lines) | Request::Corrected(Corrected { lines, .. }) => withhold(lines),
-            Request::Parts(parts) => parts.iter().for_each(|part| part.withhold_secrets(&device, &driver)),
+            Request::Parts(parts) => {
+                parts.iter().for_each(|part| part.withhold_secrets(&device, &driver))
+            }
             Request::Commands(_) | Request::Save => {}
         }
         device.fetch_secrets(&text).await;

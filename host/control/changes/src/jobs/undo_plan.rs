@@ -11,10 +11,15 @@ use serde_json::json;
 use super::apply::with_plan_id;
 use super::retreat::{Reach, Retreat};
 use super::summary::{Finished, overall};
+use super::watch::{Kind, Watching};
 use crate::commit::Commit;
 use crate::engine::{Admitted, Intent, about};
+use crate::journal::State;
 use crate::plan::{Job, Plan, Planned, Progress, waves};
-use crate::{Effect, Engine, Failure, JsonObject, Outcome, Report, to_object};
+use crate::{
+    Alteration, Altered, Effect, Engine, Failure, JsonObject, Outcome, Report, Safeguards,
+    to_object,
+};
 
 type Ending = Result<Report, Failure>;
 
@@ -43,7 +48,7 @@ impl Engine {
     /// `approved` is what a person was shown, and what the devices must still look like.
     pub(super) async fn take_plan_back(
         self: &Arc<Self>,
-        caller: &Caller,
+        caller: &Arc<Caller>,
         id: &str,
         plan: &Plan,
         all: &mut [Admitted],
@@ -51,6 +56,8 @@ impl Engine {
     ) -> Result<Finished, Failure> {
         let result = async {
             let checkpoints = plan.checkpoints().ok_or_else(|| nothing_to_undo(plan))?;
+            let watching = self.watch_undo(all, &checkpoints).await?;
+            let baseline = watching.baseline(caller).await.unwrap_or_default();
             let mut each = Vec::new();
             for (place, (admitted, checkpoint)) in all.iter_mut().zip(&checkpoints).enumerate() {
                 let approved = approved.and_then(|it| it.get(place));
@@ -71,11 +78,32 @@ impl Engine {
             let repeated = !retreats.is_empty() && retreats.iter().all(Retreat::was_undone);
             self.begin_together(&mut retreats).await?;
             let endings = finish_in_waves(&mut retreats, &plan.devices).await;
-            Ok(Finished { repeated, ..conclude(endings, &plan.devices)? })
+            let finished = conclude(endings, &plan.devices)?;
+            let impact = watching.compare(caller, baseline).await.map(|it| it.report);
+            Ok(Finished { repeated, impact, ..finished })
         };
         let result = result.await;
         join_all(all.iter_mut().map(|admitted| admitted.target.close())).await;
         result
+    }
+
+    /// The undoing of inert lines is inert too. What any other will alter is not worked out.
+    async fn watch_undo(&self, all: &[Admitted], checkpoints: &[String]) -> Result<Watching<'_>> {
+        let mut devices = Vec::new();
+        for (admitted, id) in all.iter().zip(checkpoints) {
+            let mut history = admitted.journal.read().await?;
+            let Some(record) = history.record(id).filter(|it| it.state != State::Undone) else {
+                continue;
+            };
+            let before = admitted.journal.checkpoint(record).await?.before;
+            let alterations = admitted.target.alterations(&before);
+            let alterations = alterations.filter(|all| all.iter().all(Alteration::is_inert));
+            devices.push((admitted, Altered { device: admitted.name().to_owned(), alterations }));
+        }
+        Ok(match devices.is_empty() {
+            true => Watching::No(None),
+            false => Watching::new(self, devices.into_iter(), &Safeguards::default(), Kind::Undo),
+        })
     }
 
     /// Erasing the commit is the moment from which recovery would finish the undo on every device.

@@ -18,6 +18,8 @@ const HOLD_SEC: u32 = 2;
 pub(super) enum Kind {
     Direct,
     Plan,
+    /// It is never held up or taken back, so its losses are only reported.
+    Undo,
 }
 
 pub(super) enum Watching<'a> {
@@ -37,6 +39,7 @@ impl<'a> Watching<'a> {
         let (all, devices): (Vec<_>, Vec<_>) = devices.unzip();
         let losses = match all.iter().map(|it| it.terms.guard).max().unwrap_or(Guarding::Plans) {
             Guarding::Off => Losses::Ignored,
+            _ if kind == Kind::Undo => Losses::Reported,
             Guarding::Plans if kind == Kind::Plan => Losses::Undone,
             Guarding::Report | Guarding::Plans => Losses::Reported,
             Guarding::Enforce => Losses::Undone,
@@ -48,7 +51,7 @@ impl<'a> Watching<'a> {
             policy_keep.extend((!policy_keep.contains(&flow)).then_some(flow));
         }
         let Safeguards { checks, keep, expect_loss, .. } = safeguards;
-        if keep.is_empty() && devices.iter().all(Altered::is_inert) {
+        if keep.is_empty() && expect_loss.is_empty() && devices.iter().all(Altered::is_inert) {
             let note = "the change alters neither forwarding nor any session";
             return Self::No(Some(json!({"note": note})));
         }

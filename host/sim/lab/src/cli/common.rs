@@ -8,8 +8,8 @@ use super::{Command, Context, format};
 use crate::Platform;
 use crate::config::{Config, render};
 use crate::fault::Fault;
-use crate::platform::Port;
 use crate::pattern::Args;
+use crate::platform::Port;
 
 pub const COMMANDS: &[Command] = &[
     ("enable [<0-15>]", |context, _| enable(context, 3)),

@@ -175,6 +175,11 @@ impl Configure {
         }
         let dialect = Dialect::of(&self.console.driver);
         let (old, goal, present) = (self.nodes(before)?, self.nodes(wanted)?, self.nodes(now)?);
+        if let Some(line) = dialect.orphaned(&old, &present, &goal) {
+            let line = describe(&self.console, &line);
+            return Err(ErrorCode::StalePlan
+                .error(format!("their `{line}` names something that would go with it")));
+        }
         let edits = dialect.edits(&present, &goal, Pass::Gentle);
         let typed = edits
             .iter()
