@@ -69,7 +69,9 @@ def change(call: Call, size: int, names: list[str]) -> None:
     call("save_config", device_name="r1")
     for tool in ("pyats_configure_devices_multi", "pyats_pcall_configure_devices"):
         call(tool, device_names=names, config_commands=lines())
-    call("apply_change", plan_id=call("plan_change", device_names=names, config_commands=lines())["plan_id"])
+    plan_id = call("plan_change", device_names=names, config_commands=lines())["plan_id"]
+    call("apply_change", plan_id=plan_id)
+    call("undo_change", plan_id=plan_id)
     phrase = "I UNDERSTAND THIS IS A REAL DEVICE OPERATION"
     call("pyats_clean_device", device_name="r1", commands=["clear counters Gi2"] * size, dry_run=False, confirm=phrase)
 
