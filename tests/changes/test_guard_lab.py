@@ -221,8 +221,8 @@ def test_the_preview_and_the_failure_advise_only_what_can_work(start):
 
     result = apply(server, {"r6": ["router bgp 65100", IPV4, "no network 172.16.6.0/24"]}, keep=[TO_H2], wait_sec=3)
     assert is_caught(result) and "expect_loss" not in result["message"] and lab.healed(), result
-    result = apply(server, {"r4": ["no ip forwarding"]}, wait_sec=3)
-    assert is_caught(result) and "lost the traffic through r4" in result["message"], result
+    result = apply(server, {"r6": ["no ip forwarding"]}, wait_sec=3)
+    assert is_caught(result) and "lost the traffic through r6" in result["message"], result
 
 
 def test_a_filter_two_routers_away_is_undone_and_a_fix_is_proven(incidents, start):
