@@ -120,3 +120,24 @@ def test_a_schema_is_checked_as_it_is_now(agent):
         self.failed()
     """
     passes(agent("--demo"), body)
+
+
+def test_a_device_answers_in_the_forms_of_unicon(agent, simulator):
+    lab = simulator()
+    body = """
+        device, command = testbed.devices["r1"], "show running-config | include hostname"
+        device.connect()
+        assert device.execute(command) == device.default.execute(command) == "hostname r1"
+        assert device.cli.execute([command, command]) == ["hostname r1", "hostname r1"]
+        assert device.execute(["terminal length 7", command]) == {"terminal length 7": "", command: "hostname r1"}
+        assert "!!!" in device.ping("10.0.1.2", proto="ip")
+    """
+    assert "warnings" not in passes(agent(testbed=lab.testbed), body)
+    assert "terminal length 7" not in lab.received("r1")
+
+
+def test_a_script_that_looks_for_custom_values_is_warned(agent):
+    server = agent("--demo")
+    for look in ["testbed.custom.get('peers')", "list(testbed.devices['r1'].custom.items())"]:
+        assert "`custom`" in passes(server, f"assert not {look}")["warnings"][0]
+    assert "warnings" not in passes(server, "testbed.custom.site = 'ams'; assert testbed.custom.get('site') == 'ams'")

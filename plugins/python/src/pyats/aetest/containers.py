@@ -4,6 +4,7 @@ import inspect
 import os
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
@@ -80,11 +81,10 @@ class Section(TestItem):
         return {"testscript": self.parent and self.parent.parent, "section": self, "steps": self.steps}
 
     def run_function(self) -> Signal:
-        try:
+        with suppress(StepFailure):
             call_with(self.function, self.parameters, self.reserved_parameters())
-        except StepFailure:
-            return Signal(self.steps.result)
-        return Signal(self.steps.result)
+        # The script may have assigned the section's result.
+        return Signal(sum((step.result for step in self.steps.details), self.result))
 
     def __call__(self, **parameters: Any) -> TestResult:
         self.parameters.update(parameters)

@@ -49,7 +49,9 @@ def process(item: TestItem, body: Callable[[], Signal], marks: list[Marks], rese
         answers = leave(*details.values())
         answers += [call(processor, **details) for mark in marks for processor in mark.exception]
         signals = [answer for answer in answers if isinstance(answer, Signal)]
-        verdict = signals[-1] if signals else Signal(item.result) if True in answers else Signal.of(error)
+        # Suppressing the exception does not undo the step that it ended.
+        so_far = item.result + reserved["steps"].result if "steps" in reserved else item.result
+        verdict = signals[-1] if signals else Signal(so_far) if True in answers else Signal.of(error)
 
     exits = [lambda context=context: context.__exit__(None, None, None) for context in contexts[::-1]]
     for processor in [*exits, *(each for mark in marks for each in mark.post)]:

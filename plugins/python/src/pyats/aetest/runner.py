@@ -12,12 +12,12 @@ from typing import Any
 from sandbox import in_turn
 from sandbox.absent import NotOffered
 
-from pyats.results import Aborted, Blocked, Errored, Failed, Passed, Passx, Skipped
+from pyats.results import Aborted, Blocked, Errored, Failed, Passed, Passx, Skipped, TestResult
 
 from . import parameters, runtime
 from .containers import CommonCleanup, CommonSetup, Section, Testcase, TestContainer, TestScript, sections_in, uid_of
 from .discovery import containers_in, kind_of
-from .marks import Marks, marks_of
+from .marks import Marks, marks_in_force, marks_of
 from .processing import process
 from .report import Record
 from .signals import Signal
@@ -62,7 +62,7 @@ class Runner:
                 if kind is CommonCleanup:
                     obstacle, self.jumps = None, [jump for jump in self.jumps if jump == "exit"]
                 attempt = partial(self._run_container, container, values)
-                verdict = self._record(task, kind.__name__, round_uid, marks_of(container), obstacle, attempt)
+                verdict = self._record(task, kind.__name__, round_uid, marks_in_force(container), obstacle, attempt)
                 self.jumps = [jump for jump in self.jumps if jump in ("common_cleanup", "exit")]
                 failures += kind is Testcase and verdict.result == Failed
                 if not verdict.result.is_success and kind is CommonSetup:
@@ -77,7 +77,7 @@ class Runner:
     def _run_container(self, container: type[TestContainer], values: dict[str, Any], record: Record) -> Signal:
         instance = container(uid=record.uid, parent=self.script, parameters=values)
         body = partial(self._run_sections, instance, record)
-        return process(instance, body, [self.everywhere, marks_of(container)], {"testscript": self.script})
+        return process(instance, body, [self.everywhere, marks_in_force(container)], {"testscript": self.script})
 
     def _run_sections(self, container: TestContainer, record: Record) -> Signal:
         obstacle = None
@@ -93,17 +93,17 @@ class Runner:
                 verdict = self._record(record, str(marks.kind), uid, marks, obstacle, attempt)
                 if not verdict.result.is_success and marks.kind == "SetupSection":
                     obstacle = "testcase setup did not pass"
-                container.result = record.rolled_up()
+                container.result = _result_of(container, record)
         if self.jumps[:1] == ["cleanup"] and not any(child.kind == "CleanupSection" for child in record.children):
             return Signal(Errored, f"goto cleanup was called, but {container.uid} has no cleanup section")
-        return Signal(record.rolled_up())
+        return Signal(_result_of(container, record))
 
     def _clean_up_and_jump(self, container: TestContainer, function: Any, uid: str, record: Record) -> Signal:
         later, self.jumps = self.jumps[1:], []
         attempt = partial(self._run_section, container, function, {})
         self._record(record, "CleanupSection", uid, marks_of(function), None, attempt)
         self.jumps = self.jumps or later
-        return Signal(record.rolled_up())
+        return Signal(_result_of(container, record))
 
     def _run_section(self, container: TestContainer, function: Any, values: dict[str, Any], record: Record) -> Signal:
         section = Section(record.uid, container, values, function)
@@ -115,7 +115,10 @@ class Runner:
             finally:
                 in_turn.run_waiting(daemons=False)
 
-        verdict = process(section, body, [self.everywhere, marks_of(function)], section.reserved_parameters())
+        # A container's exception processors also serve its sections, after their own.
+        inherited = Marks(exception=marks_in_force(type(container)).exception)
+        marks = [self.everywhere, marks_of(function), inherited]
+        verdict = process(section, body, marks, section.reserved_parameters())
         if verdict.goto:
             self.jumps = verdict.goto
             self.passed_over = Skipped if verdict.result == Passed else Blocked
@@ -123,7 +126,7 @@ class Runner:
 
     def _rounds(self, parent: Record, target: object, uid: str) -> Iterator[tuple[str, dict[str, Any]]]:
         """A uid that is used twice, or a loop that fails, is recorded as an error."""
-        rounds = marks_of(target).rounds
+        rounds = marks_in_force(target).rounds
         try:
             for round_uid, values in rounds(uid) if rounds else [(uid, {})]:
                 if self.has_exited:
@@ -172,6 +175,12 @@ class Runner:
         if obstacle:
             return Signal(Blocked, obstacle)
         return None if marks.skip_reason is None else Signal(Skipped, marks.skip_reason)
+
+
+def _result_of(container: TestContainer, record: Record) -> TestResult:
+    """That of its sections, or a worse one that the script assigned."""
+    is_assigned = isinstance(container.result, TestResult) and not container.result.is_success
+    return record.rolled_up() + container.result if is_assigned else record.rolled_up()
 
 
 def _guarded(attempt: Attempt, record: Record) -> Signal:

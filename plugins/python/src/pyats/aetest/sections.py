@@ -13,7 +13,10 @@ class SectionKind:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __call__(self, function: T) -> T:
+    def __call__(self, function: Any = None) -> Any:
+        """It may be written with empty brackets."""
+        if function is None:
+            return self
         marks_of(function).kind = self.name
         return function
 

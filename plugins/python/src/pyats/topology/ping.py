@@ -31,6 +31,9 @@ def command(system: str, address: object, options: dict[str, Any]) -> str:
     options = {_OTHER_NAMES.get(name, name): value for name, value in options.items() if value}
     # It only leads to the questions whose answers are on this line already.
     options.pop("extd_ping", None)
+    # The address says which protocol it is.
+    if options.get("proto") == ("ipv6" if ":" in str(address) else "ip"):
+        del options["proto"]
     if system in _NEVER_ENDING:
         options.setdefault("count", 5)
     words = ["ping", *(["vrf", options.pop("vrf")] if system in _VRF_FIRST and "vrf" in options else []), address]

@@ -11,6 +11,7 @@ from unicon.core.errors import ConnectionError
 from pyats.datastructures import AttrDict
 
 from .credentials import HasCredentials
+from .custom import Custom
 from .device import Device
 from .links import Interface, Link
 from .search import ByNameOrAlias, matching
@@ -20,7 +21,7 @@ class Testbed(HasCredentials):
     def __init__(self, name: str = "testbed", devices: Iterable[Device] = (), **described: Any) -> None:
         """One that a script builds holds what it is given. Its devices are reached by their names."""
         self.name = self.alias = name
-        self.custom, self.servers = AttrDict(), AttrDict()
+        self.custom, self.servers = Custom(), AttrDict()
         self.testbed_file = TESTBED
         self.devices = ByNameOrAlias()
         for key, value in described.items():
