@@ -60,6 +60,8 @@ async fn converse(os: &str, prompt: &'static str, output: &[u8]) -> (Option<Vec<
         skip_setup: true,
         init_exec_commands: None,
         accept_banner: false,
+        stored: Default::default(),
+        console: None,
     };
     let profile = DRIVERS.iter().find(|(name, _)| *name == os).unwrap().1.session.clone();
     let opening =
