@@ -145,6 +145,8 @@ class Trial:
         plan = self.plan(intended)
         result = self.server.call("apply_change", plan_id=plan["plan_id"]) if plan["differences"] else {}
         if "error_code" in result:
+            # A daemon that has crashed is counted as that.
+            self.read()
             return self.fault("not applied", result["message"], result.get("unplanned"), plan["differences"])
         self.judge(intended, plan["differences"])
 
