@@ -261,7 +261,9 @@ def test_an_edit_gives_way_to_someone_elses(web, reach):
     site = web(answer)
     stale = reach(site, policy=ANYTHING).fails("STALE_PLAN", TOOL, **ask("PUT", "/restconf/data/m:name", {"name": "x"}))
     assert stale["outcome"] == "unchanged"
-    assert [(it.method, it.headers["If-Match"]) for it in site.requests] == [("GET", None), ("PUT", '"0"')]
+    # The checkpoint is read anew once the guard has looked, and the write must rest on that reading.
+    sent = [(it.method, it.headers["If-Match"]) for it in site.requests]
+    assert sent == [("GET", None), ("GET", None), ("PUT", '"1"')]
 
 
 def test_an_edit_in_xml_is_restored_in_xml(web, reach):

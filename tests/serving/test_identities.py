@@ -146,7 +146,8 @@ def test_a_reading_token_writes_through_no_tool(serve, lab, token):
     server, reader = serve(testbed=lab.testbed, policy=WIDE_POLICY), token("reader")
     plan = server.call("plan_change", reader, device_names=["r1"], config_commands=LINES)
     calls = writing_calls("r1") | {
-        "apply_change": {"plan_id": plan.get("plan_id", "none")},
+        "apply_change": {"plan_id": plan["plan_id"]},
+        "undo_change": {"plan_id": plan["plan_id"]},
         "set_config": {
             "device_id": "roadm1",
             "path": "/interfaces/interface[name=eth0]/config/description",
@@ -164,7 +165,7 @@ def test_a_reading_token_writes_through_no_tool(serve, lab, token):
     assert running(lab) == before and not server.audit("write")
 
     # The same calls do write, with a token that may.
-    for name in [name for name in writers if name != "apply_change"]:
+    for name in [name for name in writers if name not in ("apply_change", "undo_change")]:
         lab.control(op="configure", device="r1", lines=describe("iosxe", f"before {name}"))
         if name == "pyats_rollback_config":
             server.call("pyats_configure_device", **calls["pyats_configure_device"])

@@ -225,7 +225,7 @@ class Router:
         while "Unknown command: show watermark" not in (line := self.process.stdout.readline()):
             assert line, "vtysh has ended"
             output.append(line)
-        self.has_lost_a_daemon |= any("closing connection to" in line for line in output)
+        self.has_lost_a_daemon |= any("closing connection to" in it or "Warning: connecting to" in it for it in output)
         return "".join(output)
 
     def configure(self, *lines):
