@@ -95,6 +95,10 @@ def unredacted(line, section, router, intended):
     return f"no {min(now - wanted)}"
 
 
+class CannotBeLoaded(Exception):
+    """The router shows a configuration that it would refuse if that were typed."""
+
+
 class Trial:
     def __init__(self, rng, router, server, counts):
         self.rng, self.router, self.server, self.counts = rng, router, server, counts
@@ -161,6 +165,15 @@ class Trial:
                 self.router.configure(*headings, f"no on-match {words[1]}")
             elif "remove-private-AS" in line and words[1] in internal:
                 self.router.configure(*headings, f"no {line}")
+        # Two such states cannot be left again.
+        text = self.read()
+        has_as = set(re.findall(r"neighbor (\S+) remote-as", text))
+        members = re.findall(r"neighbor (\S+) peer-group (\S+)", text)
+        mixed = {group for peer, group in members if peer in has_as} - has_as
+        if internal & set(re.findall(r"neighbor (\S+) remove-private-AS", text)) or any(
+            group in mixed and peer not in has_as for peer, group in members
+        ):
+            raise CannotBeLoaded
 
     def grown(self):
         for _ in range(25):
@@ -207,6 +220,8 @@ def run(shared, agent, seed, pairs):
                     trial.pair(earlier)
             except DaemonCrashed:
                 counts["crashes of a daemon"] += 1
+            except CannotBeLoaded:
+                counts["states that FRR would not load"] += 1
         print(dict(counts), flush=True)
     assert counts["faults"] == 0 < counts["lines"]
 
